@@ -1,0 +1,103 @@
+package ordered
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+)
+
+const (
+	builtEntries = maxEntries * 9 / 10 // leaves room, so that the first changes split nothing
+	paceRows     = 256                 // rows between calls of pace
+)
+
+// A Builder makes a collection from many rows at once: in O(n) if they come in
+// order, and otherwise with one sort. It must be finished.
+type Builder struct {
+	rows *paged // with no tree yet
+	refs []ref
+}
+
+// NewBuilder starts a collection whose keys have width bytes.
+func NewBuilder(width int) *Builder {
+	b := &Builder{rows: blankPaged(width)}
+	b.rows.index.addAt(0, indexPageBytes)
+	return b
+}
+
+// Add adds a row, unless there is one with its name. Then it returns that row's
+// key instead, which the caller may overwrite.
+func (b *Builder) Add(row Row) (existing Key, found bool) {
+	p := b.rows
+	hash := p.hash(row.Name)
+	if old, at := p.find(hash, row.Name); at != 0 {
+		return old.Key, true
+	}
+	at, value := p.store(row.Key, row.Name, len(row.Value))
+	copy(value, row.Value)
+	p.indexAdd(hash, at)
+	p.count++
+	b.refs = append(b.refs, at)
+	return nil, false
+}
+
+// Finish returns the collection. It calls pace often, so that the caller can let other work run.
+func (b *Builder) Finish(pace func()) *Collection {
+	c := &Collection{Rows: Rows{width: b.rows.width, large: b.finishPaged(pace)}}
+	c.repack(maxPackedRows)
+	return c
+}
+
+func (b *Builder) finishPaged(pace func()) *paged {
+	p := b.rows
+	b.sort(pace)
+	level := p.buildLevel(0, len(b.refs), func(i int) slot { return slotFor(b.refs[i]) }, pace)
+	for len(level) > 1 {
+		p.height++
+		level = p.buildLevel(p.height, len(level), func(i int) slot { return level[i] }, pace)
+	}
+	p.root = level[0].child
+	return p
+}
+
+func (p *paged) buildLevel(level, n int, slotAt func(int) slot, pace func()) []slot {
+	nodes := max(1, (n+builtEntries-1)/builtEntries)
+	parents := make([]slot, 0, nodes)
+	slots := make([]slot, 0, maxEntries)
+	for node := range nodes {
+		slots = slots[:0]
+		for i := n * node / nodes; i < n*(node+1)/nodes; i++ {
+			slots = append(slots, slotAt(i))
+		}
+		parents = p.spread(parents, level, make([]uint32, 0, 1), slots, 1)
+		pace()
+	}
+	return parents
+}
+
+// sort compares the first bytes of rows without reading them again.
+func (b *Builder) sort(pace func()) {
+	type item struct {
+		word uint64
+		at   ref
+	}
+	p, items, steps := b.rows, make([]item, len(b.refs)), 0
+	step := func() {
+		if steps++; steps%paceRows == 0 {
+			pace()
+		}
+	}
+	for i, at := range b.refs {
+		items[i] = item{Key(p.order(at)).Word(0), at}
+		step()
+	}
+	slices.SortFunc(items, func(x, y item) int {
+		if step(); x.word != y.word {
+			return cmp.Compare(x.word, y.word)
+		}
+		return bytes.Compare(p.order(x.at), p.order(y.at))
+	})
+	for i := range items {
+		b.refs[i] = items[i].at
+	}
+}

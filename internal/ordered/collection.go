@@ -1,0 +1,146 @@
+package ordered
+
+// Pages are given up below this many rows. The gap to maxPackedRows keeps a
+// collection that hovers there from changing form with every write.
+const repackRows = maxPackedRows / 4
+
+// A Collection is rows that can change. Keys and names given to it must not be
+// bytes that it returned, except to Delete.
+type Collection struct {
+	Rows
+	buffer    packed // the small form once it has changed; Load only borrows
+	keepPaged bool
+}
+
+// New returns an empty collection whose keys have width bytes.
+func New(width int) *Collection { return &Collection{Rows: Rows{width: width}} }
+
+// NewPaged is New for rows that are looked up so often that the small form's
+// search would cost more than its memory saves.
+func NewPaged(width int) *Collection {
+	return &Collection{Rows: Rows{width: width, large: newPaged(width)}, keepPaged: true}
+}
+
+// Load makes c the rows that Packed returned, without copying them until they
+// change. Pages that c had must have been freed or moved.
+func (c *Collection) Load(width int, small []byte) {
+	c.width, c.small, c.large = width, small, nil
+}
+
+// Move returns a collection that has taken over c's rows, and leaves c empty.
+func (c *Collection) Move() *Collection {
+	moved := &Collection{Rows: c.Rows}
+	moved.own()
+	c.small, c.large = nil, nil
+	return moved
+}
+
+// Free empties the collection. Pages that views need stay until those close.
+func (c *Collection) Free() {
+	if c.large != nil {
+		c.large.free()
+	}
+	c.small, c.large = nil, nil
+}
+
+// HasRoom reports whether rows of that many stored bytes, in all, can be added.
+// A collection holds 8 GiB, where a row of over 1 KiB counts as 4.
+func (c *Collection) HasRoom(bytes int) bool {
+	used := 0
+	if c.large != nil {
+		used = len(c.large.arena.addr) - len(c.large.arena.vacant)
+	}
+	return used+bytes/maxSharedRow+arenaSlack < maxArenaPages
+}
+
+// Put adds a row with no value, or gives the row of that name a new key.
+func (c *Collection) Put(key Key, name []byte) { c.PutValue(key, name, 0) }
+
+// PutValue is Put for a row with a value, which the caller copies into the
+// bytes returned before it uses the collection again.
+func (c *Collection) PutValue(key Key, name []byte, valueLen int) []byte {
+	if c.large == nil {
+		c.own()
+		if _, _, offset, ok := c.small.find(name); ok {
+			c.small.remove(offset, 1)
+		}
+		if c.small.hasRoom(key, len(name), valueLen) {
+			value := c.small.insert(key, name, valueLen)
+			c.buffer = c.small
+			return value
+		}
+		b := NewBuilder(c.width)
+		for row := range c.All() {
+			b.Add(row)
+		}
+		c.small, c.large = nil, b.finishPaged(func() {})
+	}
+	return c.large.put(key, name, valueLen)
+}
+
+// Delete removes the row with that name, and reports whether there was one.
+func (c *Collection) Delete(name []byte) bool {
+	if c.large == nil {
+		_, _, offset, ok := c.small.find(name)
+		if ok {
+			c.own()
+			c.small.remove(offset, 1)
+		}
+		return ok
+	}
+	hash := c.large.hash(name)
+	_, at := c.large.find(hash, name)
+	if at != 0 {
+		c.large.remove(hash, at)
+		c.repack(repackRows)
+	}
+	return at != 0
+}
+
+// DeleteRange removes the rows of a span, which must exist.
+func (c *Collection) DeleteRange(s Span) {
+	switch {
+	case s.Len() == 0:
+	case c.large == nil:
+		offset := packedHeader
+		for range s.From {
+			offset = c.small.skip(offset, c.small.width())
+		}
+		c.own()
+		c.small.remove(offset, s.Len())
+	case s.Len() > c.Len()/2 && !c.keepPaged:
+		// Copying the few that stay is quicker than removing the many.
+		b := NewBuilder(c.width)
+		for _, kept := range []Span{{0, s.From}, {s.To, c.Len()}} {
+			for row := range c.Range(kept, false) {
+				b.Add(row)
+			}
+		}
+		c.Free()
+		c.Rows = b.Finish(func() {}).Rows
+	default:
+		c.large.removeRange(s)
+		c.repack(repackRows)
+	}
+}
+
+// own copies a borrowed small form, so that it can change.
+func (c *Collection) own() {
+	if len(c.small) == 0 || len(c.buffer) == 0 || &c.small[0] != &c.buffer[0] {
+		c.buffer = append(c.buffer[:0], c.small...)
+		c.small = c.buffer
+	}
+}
+
+// repack changes to the small form if there are at most that many rows, and they fit.
+func (c *Collection) repack(rows int) {
+	if c.keepPaged || c.large.count > rows || c.large.arena.live > maxPackedBytes-packedHeader {
+		return
+	}
+	small := c.buffer[:0]
+	for row := range c.All() {
+		copy(small.insert(row.Key, row.Name, len(row.Value)), row.Value)
+	}
+	c.Free()
+	c.small, c.buffer = small, small
+}

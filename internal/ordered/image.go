@@ -1,0 +1,111 @@
+package ordered
+
+import (
+	"encoding/binary"
+	"io"
+)
+
+// An image is a collection's pages as they lie in memory, so reading it back
+// rebuilds nothing, and a mapped file could serve as the pages themselves:
+//
+//	imageHeader
+//	the size of every page, table by table; 0 where a number is not in use
+//	zeros, up to a multiple of the cache line
+//	the pages, in the same order
+//
+// The small form has no pages, and follows the header. Numbers are little-endian,
+// as in the pages. Whoever stores an image guards it with a checksum.
+type imageHeader struct {
+	Seed, Count, Live, Holes          uint64
+	Width, Root, Height, Tail, Packed uint32
+	Pages                             [4]uint32
+}
+
+func (h *imageHeader) sizesLen() int {
+	const sizeBytes = 4
+	n := 0
+	for _, pages := range h.Pages {
+		n += int(pages)
+	}
+	if n == 0 {
+		return 0
+	}
+	end := (binary.Size(h) + n*sizeBytes + cacheLine - 1) &^ (cacheLine - 1)
+	return (end - binary.Size(h)) / sizeBytes
+}
+
+// WriteImage writes the rows for ReadImage, a page at a time.
+func (r *Rows) WriteImage(w io.Writer) error {
+	h := imageHeader{Width: uint32(r.width), Packed: uint32(len(r.small))}
+	var sizes []uint32
+	var tables []*table
+	if p := r.large; p != nil {
+		h.Seed, h.Count, h.Root, h.Height = p.seed, uint64(p.count), p.root, uint32(p.height)
+		h.Live, h.Holes, h.Tail = uint64(p.arena.live), uint64(p.arena.holes), uint32(p.arena.tail)
+		for kind, t := range p.tables() {
+			tables, h.Pages[kind] = append(tables, t), uint32(len(t.addr))
+			for _, a := range t.addr {
+				size := 0
+				if a != 0 {
+					size = t.size(a)
+				}
+				sizes = append(sizes, uint32(size))
+			}
+		}
+	}
+	sizes = append(sizes, make([]uint32, h.sizesLen()-len(sizes))...)
+	for _, part := range []any{&h, sizes, []byte(r.small)} {
+		if err := binary.Write(w, binary.LittleEndian, part); err != nil {
+			return err
+		}
+	}
+	for _, t := range tables {
+		for _, a := range t.addr {
+			if a == 0 {
+				continue
+			}
+			if _, err := w.Write(a.Bytes(t.size(a))); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// ReadImage reads one image, and no byte more. It trusts what it reads.
+func ReadImage(r io.Reader) (*Collection, error) {
+	var h imageHeader
+	if err := binary.Read(r, binary.LittleEndian, &h); err != nil {
+		return nil, err
+	}
+	c := New(int(h.Width))
+	if h.sizesLen() == 0 {
+		c.small = make(packed, h.Packed)
+		_, err := io.ReadFull(r, c.small)
+		return c, err
+	}
+	sizes := make([]uint32, h.sizesLen())
+	if err := binary.Read(r, binary.LittleEndian, sizes); err != nil {
+		return nil, err
+	}
+	p := blankPaged(c.width)
+	p.seed, p.count, p.root, p.height = h.Seed, int(h.Count), h.Root, int(h.Height)
+	p.arena.live, p.arena.holes, p.arena.tail = int(h.Live), int(h.Holes), ref(h.Tail)
+	c.large = p
+	for kind, t := range p.tables() {
+		for id := range h.Pages[kind] {
+			size := int(sizes[0])
+			if sizes = sizes[1:]; size == 0 {
+				t.set(id, 0)
+				t.vacant = append(t.vacant, id)
+				continue
+			}
+			t.addAt(id, size)
+			if _, err := io.ReadFull(r, t.addr[id].Bytes(size)); err != nil {
+				c.Free()
+				return nil, err
+			}
+		}
+	}
+	return c, nil
+}

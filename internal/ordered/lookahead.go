@@ -1,0 +1,110 @@
+package ordered
+
+import (
+	"math/bits"
+
+	"github.com/laurel/laurel/internal/page"
+)
+
+// Collections with fewer rows stay in the processor's cache.
+const minLookaheadRows = 8 << 10
+
+// A Lookahead brings into the cache what a batch of operations is about to read.
+// One operation waits for memory several times in a row. Here each step is taken
+// for the whole batch before the next, so the waits overlap. It changes nothing,
+// and a wrong guess costs only time.
+type Lookahead struct {
+	names  []nameHint
+	places []placeHint
+	spans  []spanHint
+}
+
+type nameHint struct {
+	rows   *paged
+	hash   uint64
+	bucket *bucket
+	at     ref
+	place  bool
+}
+
+type placeHint struct {
+	rows  *paged
+	probe probe
+	id    uint32
+}
+
+type spanHint struct {
+	rows *paged
+	span Span
+	leaf *node
+	i    int
+}
+
+// Cold reports whether the rows are so many that looking ahead pays.
+func (r *Rows) Cold() bool { return r.large != nil && r.large.count >= minLookaheadRows }
+
+// Name expects a lookup in paged rows and, with place, a search for that row's rank.
+func (l *Lookahead) Name(r *Rows, name []byte, place bool) {
+	p := r.large
+	hash := p.hash(name)
+	buckets := p.index.addr[p.pageOf(hash)]
+	prefetch(buckets + page.Addr(homeOf(hash)*cacheLine))
+	l.names = append(l.names, nameHint{p, hash, &indexPageAt(buckets)[homeOf(hash)], 0, place})
+}
+
+// Bound expects a search of paged rows for a bound, as in Seek. It keeps the bytes until Fetch.
+func (l *Lookahead) Bound(r *Rows, bound []byte) { l.place(r.large, bound, 0) }
+
+func (l *Lookahead) place(p *paged, order []byte, at ref) {
+	l.places = append(l.places, placeHint{rows: p, id: p.root})
+	l.places[len(l.places)-1].probe.aim(order, at)
+}
+
+// Range expects a read of a span of paged rows.
+func (l *Lookahead) Range(r *Rows, s Span) {
+	if s.Len() > 0 {
+		leaf, i := r.large.leafAt(s.From)
+		prefetchNode(leaf)
+		l.spans = append(l.spans, spanHint{r.large, s, leaf, i})
+	}
+}
+
+// Fetch loads what is expected, and forgets it. No collection may have changed meanwhile.
+func (l *Lookahead) Fetch() {
+	for i := range l.names {
+		h := &l.names[i]
+		if m := h.bucket.match(tagOf(h.hash)); m != 0 {
+			h.at = h.bucket.refs[bits.TrailingZeros32(m)]
+			row := h.rows.arena.locate(h.at)
+			prefetch(row)
+			prefetch(row + cacheLine/2)
+		}
+	}
+	for _, h := range l.spans {
+		for _, e := range h.leaf.entry[h.i:min(int(h.leaf.n), h.i+h.span.Len())] {
+			row := h.rows.arena.locate(e.ref())
+			prefetch(row)
+			prefetch(row + cacheLine/2)
+		}
+	}
+	for _, h := range l.names {
+		if h.place && h.at != 0 {
+			l.place(h.rows, h.rows.order(h.at), h.at)
+		}
+	}
+	for depth, deeper := 0, len(l.places) > 0; deeper; depth++ {
+		deeper = false
+		for i := range l.places {
+			h := &l.places[i]
+			if level := h.rows.height - depth; level > 0 {
+				b := h.rows.branch(h.id)
+				h.id = b.child[h.rows.childFor(b, &h.probe)]
+				if level == 1 {
+					prefetchNode(h.rows.leaf(h.id))
+				}
+				deeper = deeper || level > 1
+			}
+		}
+	}
+	l.names, l.places, l.spans = l.names[:0], l.places[:0], l.spans[:0]
+}

@@ -1,0 +1,203 @@
+package ordered
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+	"math/bits"
+)
+
+const (
+	leafBytes   = 512
+	branchBytes = 1024
+	nodeSlots   = 60
+	maxEntries  = nodeSlots - 1 // the last slot always holds noEntry, which ends a search
+	maxPrefix   = 28
+	headBytes   = 4
+)
+
+// A node is a leaf, or the start of a branch. Its entries are in order. What
+// all their rows start with is kept once, and each entry has the four bytes
+// that follow, so a search seldom reads a row, however wide the keys or tied
+// the scores.
+type node struct {
+	prefix    [maxPrefix]byte // zero past prefixLen
+	prefixLen uint16
+	n         uint16
+	entry     [nodeSlots]entry
+}
+
+// A branch has an entry for the first row under each child.
+type branch struct {
+	node
+	before [nodeSlots]uint32 // rows under the children before each; the total, from n on
+	child  [nodeSlots]uint32
+}
+
+// An entry is a head, four bytes of a row's order, and then its ref.
+type entry uint64
+
+const noEntry entry = math.MaxUint64
+
+func (e entry) ref() ref { return ref(e) }
+
+// A probe is a place in the order that a search looks for.
+type probe struct {
+	start [maxPrefix + headBytes]byte // of order, padded with zeros
+	order []byte
+	at    ref // the row there, if it is known
+}
+
+func (p *probe) aim(order []byte, at ref) {
+	if len(order) < len(p.start) {
+		p.start = [len(p.start)]byte{}
+	}
+	copy(p.start[:], order)
+	p.order, p.at = order, at
+}
+
+// entryIn returns the probe's entry in a node whose prefix it shares.
+func (p *probe) entryIn(n *node) entry {
+	return entry(binary.BigEndian.Uint32(p.start[n.prefixLen:]))<<32 | entry(p.at)
+}
+
+// comparePrefix orders the probe against all of a node's rows, or returns 0 if it shares their prefix.
+func (p *probe) comparePrefix(n *node) int {
+	if n.prefixLen >= 8 {
+		return bytes.Compare(p.start[:n.prefixLen], n.prefix[:n.prefixLen])
+	}
+	mine := binary.BigEndian.Uint64(p.start[:]) &^ (math.MaxUint64 >> (8 * n.prefixLen))
+	theirs := binary.BigEndian.Uint64(n.prefix[:])
+	return below(theirs, mine) - below(mine, theirs)
+}
+
+// below compiles to no branch: in a search, one would be mispredicted half the time.
+func below[T entry | uint64 | uint32](a, b T) int {
+	if a < b {
+		return 1
+	}
+	return 0
+}
+
+// countBelow searches sorted slots whose last is not below v. It compares three
+// at a time, which the processor overlaps.
+func countBelow[T entry | uint32](slots *[nodeSlots]T, v T) int {
+	i := 16 * (below(slots[15], v) + below(slots[31], v) + below(slots[47], v))
+	i += 4 * (below(slots[i+3], v) + below(slots[i+7], v) + below(slots[i+11], v))
+	return i + below(slots[i], v) + below(slots[i+1], v) + below(slots[i+2], v)
+}
+
+// search returns how many of a node's entries come before the probe, or are its row.
+func (p *paged) search(n *node, to *probe) int {
+	if c := to.comparePrefix(n); c != 0 {
+		return int(n.n) * max(c, 0)
+	}
+	want := to.entryIn(n)
+	low := countBelow(&n.entry, want&^math.MaxUint32)
+	if (n.entry[low]^want)>>32 != 0 {
+		return low
+	}
+	high := low
+	for ; high < int(n.n) && (n.entry[high]^want)>>32 == 0; high++ {
+		if n.entry[high] == want {
+			return high + 1
+		}
+	}
+	for low < high {
+		if mid := (low + high) / 2; bytes.Compare(p.order(n.entry[mid].ref()), to.order) < 0 {
+			low = mid + 1
+		} else {
+			high = mid
+		}
+	}
+	return low
+}
+
+// count adds delta, which is 1 or -1, to the rows under child i.
+func (b *branch) count(i, delta int) {
+	i++
+	if i&1 == 1 {
+		b.before[i] += uint32(delta)
+		i++
+	}
+	// Two counts to a word. Neither half overflows, so nothing carries between them.
+	pairs, both := b.pairs(), uint64(delta)<<32+uint64(delta)
+	for j := uint(i) / 2; j < nodeSlots/2; j++ {
+		pairs[j] += both
+	}
+}
+
+// A slot is an entry outside any node, with what a branch keeps beside it.
+type slot struct {
+	entry       entry
+	prefixLen   uint16 // that its head follows
+	child, rows uint32
+}
+
+func slotFor(at ref) slot { return slot{entry: entry(at), prefixLen: math.MaxUint16} }
+
+// gather appends the slots of a node at some level; leaves are level 0.
+func (p *paged) gather(slots []slot, level int, id uint32) []slot {
+	if level == 0 {
+		n := p.leaf(id)
+		for _, e := range n.entry[:n.n] {
+			slots = append(slots, slot{e, n.prefixLen, 0, 1})
+		}
+		return slots
+	}
+	b := p.branch(id)
+	for i, e := range b.entry[:b.n] {
+		slots = append(slots, slot{e, b.prefixLen, b.child[i], b.before[i+1] - b.before[i]})
+	}
+	return slots
+}
+
+// fill makes a node hold just these slots, and returns its own slot in its parent.
+func (p *paged) fill(level int, id uint32, slots []slot) slot {
+	n := p.writeNode(level, id)
+	n.prefix, n.prefixLen, n.n = [maxPrefix]byte{}, 0, uint16(len(slots))
+	var first, row probe
+	if len(slots) > 0 {
+		first.aim(p.order(slots[0].entry.ref()), slots[0].entry.ref())
+		row.aim(p.order(slots[len(slots)-1].entry.ref()), 0)
+		n.prefixLen = uint16(copy(n.prefix[:], first.start[:sharedLen(&first, &row)]))
+	}
+	for _, s := range slots {
+		if s.prefixLen != n.prefixLen {
+			prefetch(p.arena.locate(s.entry.ref()))
+		}
+	}
+	for i, s := range slots {
+		if s.prefixLen != n.prefixLen {
+			row.aim(p.order(s.entry.ref()), s.entry.ref())
+			s.entry = row.entryIn(n)
+		}
+		n.entry[i] = s.entry
+	}
+	for i := len(slots); i < nodeSlots; i++ {
+		n.entry[i] = noEntry
+	}
+	own := slotFor(first.at)
+	own.child, own.rows = id, uint32(len(slots))
+	if level > 0 {
+		b := p.branch(id)
+		own.rows = 0
+		for i := range nodeSlots {
+			b.before[i], b.child[i] = own.rows, 0
+			if i < len(slots) {
+				b.child[i] = slots[i].child
+				own.rows += slots[i].rows
+			}
+		}
+	}
+	return own
+}
+
+func sharedLen(a, b *probe) int {
+	for i := 0; i < len(a.start); i += 8 {
+		if x := binary.BigEndian.Uint64(a.start[i:]) ^ binary.BigEndian.Uint64(b.start[i:]); x != 0 {
+			return i + bits.LeadingZeros64(x)/8
+		}
+	}
+	return len(a.start)
+}

@@ -1,0 +1,137 @@
+package ordered
+
+import (
+	"math/rand/v2"
+
+	"github.com/zeebo/xxh3"
+)
+
+// paged is the large form. The arena holds the rows; the index and the tree
+// hold refs to them, and this file keeps the three in step.
+type paged struct {
+	width int
+	count int
+	seed  uint64 // random, so that names cannot be chosen to collide
+
+	arena    arena
+	index    table
+	leaves   table
+	branches table
+	root     uint32
+	height   int // levels of branches above the leaves
+}
+
+// blankPaged has no pages yet.
+func blankPaged(width int) *paged {
+	p := &paged{width: width, seed: rand.Uint64()}
+	p.index.fixed, p.leaves.fixed, p.branches.fixed = indexPageBytes, leafBytes, branchBytes
+	for kind, t := range p.tables() {
+		t.kind = kind
+	}
+	return p
+}
+
+func newPaged(width int) *paged { return NewBuilder(width).finishPaged(func() {}) }
+
+func (p *paged) tables() [4]*table {
+	return [...]*table{&p.arena.table, &p.index, &p.leaves, &p.branches}
+}
+
+func (p *paged) free() {
+	p.thaw()
+	for _, t := range p.tables() {
+		for id, a := range t.addr {
+			if a != 0 {
+				t.release(uint32(id))
+			}
+		}
+	}
+}
+
+func (p *paged) hash(name []byte) uint64 { return xxh3.HashSeed(name, p.seed) }
+
+// order returns a row's key and name as the one string that it sorts by.
+func (p *paged) order(at ref) []byte {
+	b := p.arena.read(at)
+	start, end := bounds(b, p.width)
+	return b[start:end]
+}
+
+func (p *paged) hashAt(at ref) uint64 { return p.hash(p.order(at)[p.width:]) }
+
+func (p *paged) put(key Key, name []byte, valueLen int) []byte {
+	p.thaw()
+	p.tidy()
+	hash := p.hash(name)
+	old, at := p.find(hash, name)
+	if at == 0 {
+		at, value := p.store(key, name, valueLen)
+		p.indexAdd(hash, at)
+		p.treeAdd(at)
+		p.count++
+		return value
+	}
+	moves := string(old.Key) != string(key)
+	if moves {
+		p.treeRemove(at)
+	}
+	var value []byte
+	if len(old.Value) == valueLen {
+		value = encode(p.arena.write(at), p.width, key, name, valueLen)
+	} else {
+		was := at
+		at, value = p.store(key, name, valueLen)
+		p.indexReplace(hash, was, at)
+		if !moves {
+			p.treeReplace(was, at)
+		}
+		p.arena.remove(was, storedLen(p.width, len(name), len(old.Value)))
+	}
+	if moves {
+		p.treeAdd(at)
+	}
+	return value
+}
+
+func (p *paged) store(key Key, name []byte, valueLen int) (ref, []byte) {
+	at := p.arena.add(storedLen(p.width, len(name), valueLen))
+	return at, encode(p.arena.write(at), p.width, key, name, valueLen)
+}
+
+func (p *paged) remove(hash uint64, at ref) {
+	p.thaw()
+	p.treeRemove(at)
+	p.count--
+	p.indexRemove(hash, at)
+	var row Row
+	p.arena.remove(at, decode(p.arena.read(at), p.width, &row))
+	p.tidy()
+}
+
+func (p *paged) removeRange(s Span) {
+	for range s.Len() {
+		leaf, i := p.leafAt(s.From)
+		at := leaf.entry[i].ref()
+		p.remove(p.hashAt(at), at)
+	}
+}
+
+// tidy empties one arena page into fresh space, when holes have come to take
+// too much. Each change does a little, so that none does much.
+func (p *paged) tidy() {
+	if !p.arena.wasteful() {
+		return
+	}
+	id, ok := p.arena.victim()
+	var row Row
+	for at := ref(0); ok; {
+		if at, ok = p.arena.next(id, at); ok {
+			n := decode(p.arena.read(at), p.width, &row)
+			moved := p.arena.add(n)
+			copy(p.arena.write(moved)[:n], p.arena.read(at))
+			p.indexReplace(p.hash(row.Name), at, moved)
+			p.treeReplace(at, moved)
+			p.arena.remove(at, n)
+		}
+	}
+}

@@ -1,0 +1,125 @@
+// Package ordered is the one collection: rows in the order of a fixed-width
+// key and then a name, found by name in O(1) and by rank in O(log n).
+//
+// Up to 128 rows are one packed byte string. More are kept in pages outside the
+// Go heap: an arena of rows, a hash index over their names, and a counted
+// B+tree over their order. So a Collection must be freed and a View closed.
+//
+// The package does no I/O of its own and reads no clock. Callers do the
+// locking, except that a View may be read and closed while its collection changes.
+package ordered
+
+import "iter"
+
+// Rows is the reading half of a Collection or a View. Bytes that it returns
+// are the collection's own: they last until it changes, or the view closes.
+type Rows struct {
+	width int
+	small packed
+	large *paged // nil while the rows are small
+}
+
+// Len returns the number of rows.
+func (r *Rows) Len() int {
+	if r.large != nil {
+		return r.large.count
+	}
+	return r.small.count()
+}
+
+// Bytes returns about how much memory the rows take.
+func (r *Rows) Bytes() int {
+	if r.large == nil {
+		return len(r.small)
+	}
+	total := 0
+	for _, t := range r.large.tables() {
+		total += t.bytes
+	}
+	return total
+}
+
+// Get returns the row with that name.
+func (r *Rows) Get(name []byte) (Row, bool) {
+	if r.large == nil {
+		row, _, _, ok := r.small.find(name)
+		return row, ok
+	}
+	row, at := r.large.find(r.large.hash(name), name)
+	return row, at != 0
+}
+
+// Rank returns how many rows come before the named one, and its key.
+func (r *Rows) Rank(name []byte) (rank int, key Key, ok bool) {
+	if r.large == nil {
+		row, rank, _, ok := r.small.find(name)
+		return rank, row.Key, ok
+	}
+	row, at := r.large.find(r.large.hash(name), name)
+	if at == 0 {
+		return 0, nil, false
+	}
+	var p probe
+	p.aim(r.large.order(at), at)
+	return r.large.seek(&p) - 1, row.Key, true
+}
+
+// Seek returns how many rows come before bound, which is a whole key followed
+// by any part of a name.
+func (r *Rows) Seek(bound []byte) int {
+	if r.large == nil {
+		rank, _ := r.small.seek(bound[:r.width], bound[r.width:])
+		return rank
+	}
+	var p probe
+	p.aim(bound, 0)
+	return r.large.seek(&p)
+}
+
+// At returns the row with that rank, which must exist.
+func (r *Rows) At(rank int) (row Row) {
+	for row = range r.Range(Span{rank, rank + 1}, false) {
+		break
+	}
+	return row
+}
+
+// A Span is the ranks from From up to, but without, To.
+type Span struct{ From, To int }
+
+// Len returns the number of ranks in the span.
+func (s Span) Len() int { return max(0, s.To-s.From) }
+
+// Range yields the rows of a span, which must exist, first to last or in reverse.
+func (r *Rows) Range(s Span, reverse bool) iter.Seq[Row] {
+	return func(yield func(Row) bool) { r.each(s, reverse, yield) }
+}
+
+// All yields every row in order.
+func (r *Rows) All() iter.Seq[Row] {
+	return func(yield func(Row) bool) { r.each(Span{0, r.Len()}, false, yield) }
+}
+
+func (r *Rows) each(s Span, reverse bool, yield func(Row) bool) {
+	if r.large == nil {
+		r.small.each(s, reverse, yield)
+	} else {
+		r.large.each(s, reverse, yield)
+	}
+}
+
+// Scan visits about count rows, and returns the cursor to go on from, or 0 at
+// the end. A scan from 0 to 0 visits every row that was there throughout,
+// whatever changed meanwhile. Cursors are below 2^30.
+func (r *Rows) Scan(cursor uint64, count int, visit func(Row)) uint64 {
+	if r.large != nil {
+		return r.large.scan(cursor, count, visit)
+	}
+	for row := range r.All() {
+		visit(row)
+	}
+	return 0
+}
+
+// Packed returns the small form, if the rows have it. Collection.Load reads it.
+func (r *Rows) Packed() ([]byte, bool) { return r.small, r.large == nil }

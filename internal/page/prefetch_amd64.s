@@ -1,0 +1,12 @@
+#include "textflag.h"
+
+// func Prefetch(a Addr, lines int)
+TEXT ·Prefetch(SB), NOSPLIT, $0-16
+	MOVQ a+0(FP), AX
+	MOVQ lines+8(FP), CX
+next:
+	PREFETCHT0 (AX)
+	ADDQ $64, AX
+	DECQ CX
+	JG   next
+	RET
