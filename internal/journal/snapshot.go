@@ -1,0 +1,193 @@
+package journal
+
+import (
+	"errors"
+	"fmt"
+	"io"
+)
+
+var errSnapshotEnded = errors.New("the snapshot is already committed or aborted")
+
+// SnapshotWriter builds a snapshot: one stream for the small values, and an
+// image for each large collection. It is for one goroutine. A failure to write
+// its files, as on a full disk, fails only the snapshot.
+type SnapshotWriter struct {
+	journal *Journal
+	stream  *fileWriter
+	images  map[uint64]fingerprint
+	ended   bool
+}
+
+// BeginSnapshot starts a snapshot, which must end in Commit or Abort before
+// another begins.
+func (j *Journal) BeginSnapshot() (*SnapshotWriter, error) {
+	if err := j.failure(); err != nil {
+		return nil, err
+	}
+	name := j.nextName(streamKind)
+	stream, err := j.folder.createFinished(name, name.String())
+	if err != nil {
+		return nil, err
+	}
+	return &SnapshotWriter{journal: j, stream: stream, images: map[uint64]fingerprint{}}, nil
+}
+
+func (j *Journal) nextName(k kind) fileName {
+	j.manifest.LastID++
+	return fileName{k, j.manifest.LastID}
+}
+
+// Write adds to the stream.
+func (w *SnapshotWriter) Write(p []byte) (int, error) {
+	if w.ended {
+		return 0, errSnapshotEnded
+	}
+	return w.stream.Write(p)
+}
+
+// Image adds a file holding what write writes, and returns its id, which is
+// not zero and has never been a committed image's.
+func (w *SnapshotWriter) Image(write func(io.Writer) error) (id uint64, err error) {
+	if err := w.usable(); err != nil {
+		return 0, err
+	}
+	name := w.journal.nextName(imageKind)
+	image, err := w.journal.folder.writeFinished(name, name.String(), write)
+	if err != nil {
+		return 0, err
+	}
+	w.images[image.ID] = image
+	return image.ID, nil
+}
+
+// Keep adds an image of the latest committed snapshot to this one, or reports
+// false if that has none with the id.
+func (w *SnapshotWriter) Keep(id uint64) bool {
+	image, ok := w.journal.manifest.images[id]
+	if ok && !w.ended {
+		w.images[id] = image
+	}
+	return ok
+}
+
+func (w *SnapshotWriter) usable() error {
+	if w.ended {
+		return errSnapshotEnded
+	}
+	return w.journal.failure()
+}
+
+// Commit installs the snapshot as the state at position, which is what the
+// latest Cut returned, and removes the files that it replaces. If it fails, it
+// aborts. Unlike Wait, it gives up on a full disk.
+func (w *SnapshotWriter) Commit(position uint64) error {
+	j := w.journal
+	j.installing.Lock()
+	defer j.installing.Unlock()
+	defer w.end()
+	if err := w.usable(); err != nil {
+		return err
+	}
+	stream, err := w.stream.finish()
+	if err != nil {
+		return err
+	}
+	covered, firstSegment, err := j.finishCut(position)
+	if err != nil {
+		return err
+	}
+	next := manifest{manifestFields{position, firstSegment, j.manifest.LastID, stream}, w.images}
+	if err := j.folder.stageManifest(&next); err != nil {
+		return err
+	}
+	if err := j.check(j.folder.installManifest()); err != nil {
+		return err
+	}
+	j.adopt(next, covered)
+	return nil
+}
+
+// finishCut syncs the log up to the cut at position. It returns the records
+// before the cut, and the segment after it.
+func (j *Journal) finishCut(position uint64) (covered extent, segment uint64, err error) {
+	j.mu.Lock()
+	covered = j.cut
+	j.mu.Unlock()
+	if position != covered.position {
+		return covered, 0, fmt.Errorf("a snapshot is at position %d, but the log was last cut at %d", position, covered.position)
+	}
+	// It does no harm if records after the cut find no room.
+	if err := j.flush(); err != nil && !errors.Is(err, ErrDiskFull) {
+		return covered, 0, err
+	}
+	segment, ok := j.writer.segmentAfter(position)
+	if !ok {
+		return covered, 0, ErrDiskFull
+	}
+	return covered, segment, j.check(j.writer.sync())
+}
+
+// adopt makes m the latest snapshot.
+func (j *Journal) adopt(m manifest, covered extent) {
+	j.manifest = m
+	size := m.snapshotBytes()
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.covered, j.snapshotBytes = covered, size
+}
+
+// Abort removes what was written. After Commit it does nothing.
+func (w *SnapshotWriter) Abort() {
+	w.journal.installing.Lock()
+	defer w.journal.installing.Unlock()
+	w.end()
+}
+
+// end removes what the manifest does not need: the old snapshot after a commit,
+// and otherwise this one.
+func (w *SnapshotWriter) end() {
+	if w.ended {
+		return
+	}
+	w.ended = true
+	w.stream.close()
+	j := w.journal
+	if j.failure() != nil {
+		return // the folder is no longer ours, or its manifest is in doubt
+	}
+	if err := j.folder.sweep(func(name fileName) bool { return !j.manifest.needs(name) }); err != nil {
+		j.options.Logger.Warn("could not remove old files; the next snapshot will try again", "error", err)
+	}
+	// Erased data must not come back with a power cut.
+	_ = j.check(j.folder.Sync())
+	j.reserve.nudge()
+}
+
+// SnapshotReader reads the snapshot during Open. No byte of a file is handed
+// out until the whole of that file has been verified.
+type SnapshotReader struct {
+	folder *folder
+	stream io.Reader
+	images map[uint64]fingerprint
+}
+
+func (d *folder) readSnapshot(m *manifest, restore func(*SnapshotReader) error) error {
+	if m.Stream.ID == 0 {
+		return nil
+	}
+	return d.readFinished(fileName{streamKind, m.Stream.ID}, &m.Stream, func(stream io.Reader) error {
+		return restore(&SnapshotReader{d, stream, m.images})
+	})
+}
+
+// Read reads the stream.
+func (r *SnapshotReader) Read(p []byte) (int, error) { return r.stream.Read(p) }
+
+// Image calls read with the payload of an image.
+func (r *SnapshotReader) Image(id uint64, read func(io.Reader) error) error {
+	image, ok := r.images[id]
+	if !ok {
+		return fmt.Errorf("the manifest lists no image %d; %s", id, remedy)
+	}
+	return r.folder.readFinished(fileName{imageKind, id}, &image, read)
+}
