@@ -6,7 +6,7 @@ const (
 	arenaPageBytes = 4096
 	offsetBits     = 11 // rows start at even offsets
 	maxArenaPages  = 1<<(32-offsetBits) - 1
-	arenaSlack     = 16 // pages kept back for rows that tidy moves
+	arenaSlack     = 1024 // pages kept back for rows that tidy moves
 
 	// A longer row gets a page of its own, as it could waste a quarter of a shared one.
 	maxSharedRow = arenaPageBytes / 4

@@ -6,10 +6,8 @@ import (
 	"slices"
 )
 
-const (
-	builtEntries = maxEntries * 9 / 10 // leaves room, so that the first changes split nothing
-	paceRows     = 256                 // rows between calls of pace
-)
+// Built nodes have room left, so that the first changes split nothing.
+const builtEntries = maxEntries * 9 / 10
 
 // A Builder makes a collection from many rows at once: in O(n) if they come in
 // order, and otherwise with one sort. It must be finished.
@@ -20,7 +18,7 @@ type Builder struct {
 
 // NewBuilder starts a collection whose keys have width bytes.
 func NewBuilder(width int) *Builder {
-	b := &Builder{rows: blankPaged(width)}
+	b := &Builder{rows: newPaged(width)}
 	b.rows.index.addAt(0, indexPageBytes)
 	return b
 }
@@ -81,18 +79,13 @@ func (b *Builder) sort(pace func()) {
 		word uint64
 		at   ref
 	}
-	p, items, steps := b.rows, make([]item, len(b.refs)), 0
-	step := func() {
-		if steps++; steps%paceRows == 0 {
-			pace()
-		}
-	}
+	p, items := b.rows, make([]item, len(b.refs))
 	for i, at := range b.refs {
 		items[i] = item{Key(p.order(at)).Word(0), at}
-		step()
+		pace()
 	}
 	slices.SortFunc(items, func(x, y item) int {
-		if step(); x.word != y.word {
+		if pace(); x.word != y.word {
 			return cmp.Compare(x.word, y.word)
 		}
 		return bytes.Compare(p.order(x.at), p.order(y.at))
@@ -100,4 +93,16 @@ func (b *Builder) sort(pace func()) {
 	for i := range items {
 		b.refs[i] = items[i].at
 	}
+}
+
+// Copy returns a collection of the rows in some spans. It calls pace often.
+func (r *Rows) Copy(pace func(), spans ...Span) *Collection {
+	b := NewBuilder(r.width)
+	for _, s := range spans {
+		for row := range r.Range(s, false) {
+			b.Add(row)
+			pace()
+		}
+	}
+	return b.Finish(pace)
 }

@@ -15,10 +15,12 @@ type Collection struct {
 // New returns an empty collection whose keys have width bytes.
 func New(width int) *Collection { return &Collection{Rows: Rows{width: width}} }
 
-// NewPaged is New for rows that are looked up so often that the small form's
-// search would cost more than its memory saves.
-func NewPaged(width int) *Collection {
-	return &Collection{Rows: Rows{width: width, large: newPaged(width)}, keepPaged: true}
+// KeepPaged gives up the small form for good. It is for rows that are looked up
+// so often that its search would cost more than its memory saves.
+func (c *Collection) KeepPaged() {
+	if c.keepPaged = true; c.large == nil {
+		c.unpack()
+	}
 }
 
 // Load makes c the rows that Packed returned, without copying them until they
@@ -43,14 +45,21 @@ func (c *Collection) Free() {
 	c.small, c.large = nil, nil
 }
 
-// HasRoom reports whether rows of that many stored bytes, in all, can be added.
-// A collection holds 8 GiB, where a row of over 1 KiB counts as 4.
-func (c *Collection) HasRoom(bytes int) bool {
-	used := 0
-	if c.large != nil {
-		used = len(c.large.arena.addr) - len(c.large.arena.vacant)
+// RowOverhead is the most that storing a row adds to its key, name and value.
+const RowOverhead = 12
+
+// Room returns how much of a collection's capacity the rows use. That is 8 GiB
+// of pages, where a row of over 1 KiB counts as a page, so as little as 2 GiB of rows.
+func (r *Rows) Room() int {
+	if r.large == nil {
+		return len(r.small) + r.Len()*r.width
 	}
-	return used+bytes/maxSharedRow+arenaSlack < maxArenaPages
+	return (len(r.large.arena.addr) - len(r.large.arena.vacant)) * maxSharedRow
+}
+
+// HasRoom reports whether rows of that many bytes, or that much Room, are sure to fit.
+func (c *Collection) HasRoom(bytes int) bool {
+	return (c.Room()+bytes)/maxSharedRow+arenaSlack < maxArenaPages
 }
 
 // Put adds a row with no value, or gives the row of that name a new key.
@@ -69,11 +78,7 @@ func (c *Collection) PutValue(key Key, name []byte, valueLen int) []byte {
 			c.buffer = c.small
 			return value
 		}
-		b := NewBuilder(c.width)
-		for row := range c.All() {
-			b.Add(row)
-		}
-		c.small, c.large = nil, b.finishPaged(func() {})
+		c.unpack()
 	}
 	return c.large.put(key, name, valueLen)
 }
@@ -97,8 +102,8 @@ func (c *Collection) Delete(name []byte) bool {
 	return at != 0
 }
 
-// DeleteRange removes the rows of a span, which must exist.
-func (c *Collection) DeleteRange(s Span) {
+// DeleteRange removes the rows of a span, which must exist. It calls pace often.
+func (c *Collection) DeleteRange(s Span, pace func()) {
 	switch {
 	case s.Len() == 0:
 	case c.large == nil:
@@ -110,16 +115,11 @@ func (c *Collection) DeleteRange(s Span) {
 		c.small.remove(offset, s.Len())
 	case s.Len() > c.Len()/2 && !c.keepPaged:
 		// Copying the few that stay is quicker than removing the many.
-		b := NewBuilder(c.width)
-		for _, kept := range []Span{{0, s.From}, {s.To, c.Len()}} {
-			for row := range c.Range(kept, false) {
-				b.Add(row)
-			}
-		}
+		kept := c.Copy(pace, Span{0, s.From}, Span{s.To, c.Len()})
 		c.Free()
-		c.Rows = b.Finish(func() {}).Rows
+		c.Rows = kept.Rows
 	default:
-		c.large.removeRange(s)
+		c.large.removeRange(s, pace)
 		c.repack(repackRows)
 	}
 }
@@ -130,6 +130,14 @@ func (c *Collection) own() {
 		c.buffer = append(c.buffer[:0], c.small...)
 		c.small = c.buffer
 	}
+}
+
+func (c *Collection) unpack() {
+	b := NewBuilder(c.width)
+	for row := range c.All() {
+		b.Add(row)
+	}
+	c.small, c.large = nil, b.finishPaged(func() {})
 }
 
 // repack changes to the small form if there are at most that many rows, and they fit.

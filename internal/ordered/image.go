@@ -88,7 +88,7 @@ func ReadImage(r io.Reader) (*Collection, error) {
 	if err := binary.Read(r, binary.LittleEndian, sizes); err != nil {
 		return nil, err
 	}
-	p := blankPaged(c.width)
+	p := newPaged(c.width)
 	p.seed, p.count, p.root, p.height = h.Seed, int(h.Count), h.Root, int(h.Height)
 	p.arena.live, p.arena.holes, p.arena.tail = int(h.Live), int(h.Holes), ref(h.Tail)
 	c.large = p

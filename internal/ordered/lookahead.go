@@ -6,8 +6,10 @@ import (
 	"github.com/laurel/laurel/internal/page"
 )
 
-// Collections with fewer rows stay in the processor's cache.
-const minLookaheadRows = 8 << 10
+const (
+	minLookaheadRows  = 8 << 10 // collections with fewer stay in the processor's cache
+	maxLookaheadLines = 8       // of a value; the processor sees the pattern in longer ones
+)
 
 // A Lookahead brings into the cache what a batch of operations is about to read.
 // One operation waits for memory several times in a row. Here each step is taken
@@ -90,6 +92,10 @@ func (l *Lookahead) Fetch() {
 	for _, h := range l.names {
 		if h.place && h.at != 0 {
 			l.place(h.rows, h.rows.order(h.at), h.at)
+		} else if h.at != 0 && h.rows.arena.read(h.at)[0]&1 != 0 {
+			var row Row
+			n := decode(h.rows.arena.read(h.at), h.rows.width, &row)
+			page.Prefetch(h.rows.arena.locate(h.at)+cacheLine, min(n/cacheLine+1, maxLookaheadLines))
 		}
 	}
 	for depth, deeper := 0, len(l.places) > 0; deeper; depth++ {

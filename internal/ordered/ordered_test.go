@@ -171,7 +171,7 @@ func TestAgreesWithSortedSliceWhileViewsAreOpen(t *testing.T) {
 				case n == 0:
 					from := rng.IntN(len(m)/4 + 1)
 					to := from + rng.IntN(len(m)-from+1)
-					c.DeleteRange(Span{from, to})
+					c.DeleteRange(Span{from, to}, func() {})
 					m = slices.Delete(m, from, to)
 				case n < 3:
 					c = throughImage(t, c)

@@ -21,8 +21,8 @@ type paged struct {
 	height   int // levels of branches above the leaves
 }
 
-// blankPaged has no pages yet.
-func blankPaged(width int) *paged {
+// newPaged has no pages yet: a Builder or an image supplies them.
+func newPaged(width int) *paged {
 	p := &paged{width: width, seed: rand.Uint64()}
 	p.index.fixed, p.leaves.fixed, p.branches.fixed = indexPageBytes, leafBytes, branchBytes
 	for kind, t := range p.tables() {
@@ -30,8 +30,6 @@ func blankPaged(width int) *paged {
 	}
 	return p
 }
-
-func newPaged(width int) *paged { return NewBuilder(width).finishPaged(func() {}) }
 
 func (p *paged) tables() [4]*table {
 	return [...]*table{&p.arena.table, &p.index, &p.leaves, &p.branches}
@@ -108,11 +106,12 @@ func (p *paged) remove(hash uint64, at ref) {
 	p.tidy()
 }
 
-func (p *paged) removeRange(s Span) {
+func (p *paged) removeRange(s Span, pace func()) {
 	for range s.Len() {
 		leaf, i := p.leafAt(s.From)
 		at := leaf.entry[i].ref()
 		p.remove(p.hashAt(at), at)
+		pace()
 	}
 }
 

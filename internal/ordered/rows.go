@@ -9,7 +9,10 @@
 // locking, except that a View may be read and closed while its collection changes.
 package ordered
 
-import "iter"
+import (
+	"bytes"
+	"iter"
+)
 
 // Rows is the reading half of a Collection or a View. Bytes that it returns
 // are the collection's own: they last until it changes, or the view closes.
@@ -68,12 +71,26 @@ func (r *Rows) Rank(name []byte) (rank int, key Key, ok bool) {
 // by any part of a name.
 func (r *Rows) Seek(bound []byte) int {
 	if r.large == nil {
-		rank, _ := r.small.seek(bound[:r.width], bound[r.width:])
+		width := min(r.width, len(bound))
+		rank, _ := r.small.seek(bound[:width], bound[width:])
 		return rank
 	}
 	var p probe
 	p.aim(bound, 0)
 	return r.large.seek(&p)
+}
+
+// Prefixed returns the span of the rows whose key and name, together, start with prefix.
+func (r *Rows) Prefixed(prefix []byte) Span {
+	past := bytes.Clone(prefix)
+	for len(past) > 0 && past[len(past)-1] == 0xff {
+		past = past[:len(past)-1]
+	}
+	if len(past) == 0 {
+		return Span{r.Seek(prefix), r.Len()}
+	}
+	past[len(past)-1]++
+	return Span{r.Seek(prefix), r.Seek(past)}
 }
 
 // At returns the row with that rank, which must exist.

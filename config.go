@@ -1,0 +1,80 @@
+package laurel
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+
+	"github.com/laurel/laurel/internal/journal"
+	"github.com/laurel/laurel/internal/server"
+	"github.com/laurel/laurel/internal/vfs"
+)
+
+// The defaults of Config.
+const (
+	DefaultData   = "./laurel-data"
+	DefaultListen = "127.0.0.1:6379"
+	DefaultHTTP   = "127.0.0.1:8379"
+)
+
+// The values of Config.Fsync.
+const (
+	FsyncAlways   = "always"   // a write is answered once it is synced to the disk
+	FsyncEverySec = "everysec" // once it is written; a power cut may lose the last second
+)
+
+// Config says how to run a server. Empty fields take their defaults.
+type Config struct {
+	Data   string // the data folder
+	Listen string // the RESP address; port 0 takes a free one
+	HTTP   string // the HTTP address
+	Fsync  string
+	Logger *slog.Logger
+
+	// Tests make these small, or able to fail.
+	journal     journal.Options
+	limits      server.Limits
+	minLogBytes int64
+}
+
+func (c *Config) complete() (err error) {
+	c.Data, c.Fsync = cmp.Or(c.Data, DefaultData), cmp.Or(c.Fsync, FsyncAlways)
+	c.Logger = cmp.Or(c.Logger, slog.Default())
+	c.limits, c.minLogBytes = cmp.Or(c.limits, server.DefaultLimits), cmp.Or(c.minLogBytes, defaultMinLogBytes)
+	if c.Fsync != FsyncAlways && c.Fsync != FsyncEverySec {
+		return fmt.Errorf("fsync is %q, but must be %q or %q", c.Fsync, FsyncAlways, FsyncEverySec)
+	}
+	if c.Listen, err = loopback(cmp.Or(c.Listen, DefaultListen)); err != nil {
+		return err
+	}
+	c.HTTP, err = loopback(cmp.Or(c.HTTP, DefaultHTTP))
+	return err
+}
+
+// loopback resolves an address, and refuses one that other machines could reach.
+func loopback(address string) (string, error) {
+	addr, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return "", fmt.Errorf("cannot listen on %q: %w", address, err)
+	}
+	if !addr.IP.IsLoopback() {
+		return "", fmt.Errorf("cannot listen on %q: with no password, only a loopback address such as 127.0.0.1 is safe", address)
+	}
+	return addr.String(), nil
+}
+
+func (c *Config) journalOptions() journal.Options {
+	o := c.journal
+	o.Dir, o.Relaxed, o.Logger = c.Data, c.Fsync == FsyncEverySec, c.Logger
+	if o.FS == nil {
+		o.FS = vfs.OS
+		o.Fatal = func(err error) {
+			// After a failed sync nobody knows what the disk holds. Recovery finds out.
+			c.Logger.Error("stopping, because the log cannot be written", "error", err)
+			os.Exit(1)
+		}
+	}
+	return o
+}

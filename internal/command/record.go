@@ -1,0 +1,101 @@
+package command
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// A record is the writes of one turn: its time, and then for each its database,
+// its number of arguments, and each argument's length and bytes. Numbers are
+// varints. With the time logged, a command replays as it was sent, and an expiry as DEL.
+
+func (s *Session) log(db int, args ...[]byte) {
+	if s.replay {
+		return
+	}
+	r := slices.Grow(s.record, totalLen(args)+(len(args)+3)*binary.MaxVarintLen64)
+	if len(r) == 0 {
+		r = binary.AppendUvarint(r, uint64(s.Now))
+	}
+	r = binary.AppendUvarint(append(r, byte(db)), uint64(len(args)))
+	for _, arg := range args {
+		r = append(binary.AppendUvarint(r, uint64(len(arg))), arg...)
+	}
+	s.record = r
+}
+
+// A Replayer applies records again. Nothing else may be using its store.
+type Replayer struct {
+	session *Session
+	calls   []Call
+	args    [][]byte
+}
+
+// NewReplayer returns a Replayer for the store.
+func (st *Store) NewReplayer() *Replayer {
+	return &Replayer{session: &Session{store: st, turn: turn{replay: true, inPlace: true}}}
+}
+
+// Calls that replay looks ahead through at once.
+const replayBatch = 64
+
+var errBadRecord = errors.New("a log record is malformed")
+
+// Replay applies a record, and returns its time.
+func (r *Replayer) Replay(record []byte) (int64, error) {
+	ok := true
+	next := func() uint64 {
+		v, n := binary.Uvarint(record)
+		record, ok = record[max(n, 0):], ok && n > 0
+		return v
+	}
+	s := r.session
+	s.Begin(int64(next()), nil)
+	for ok && len(record) > 0 {
+		r.calls, r.args, s.db = r.calls[:0], r.args[:0], int(record[0])
+		for ok && len(record) > 0 && int(record[0]) == s.db && len(r.calls) < replayBatch {
+			record = record[1:]
+			first := len(r.args)
+			for n := next(); ok && n > 0; n-- {
+				size := next()
+				if ok = ok && size <= uint64(len(record)); ok {
+					r.args, record = append(r.args, record[:size]), record[size:]
+				}
+			}
+			if ok = ok && len(r.args) > first; ok {
+				r.calls = append(r.calls, Call{Args: r.args[first:]})
+			}
+		}
+		if err := r.apply(); err != nil {
+			return 0, err
+		}
+	}
+	if !ok {
+		return 0, errBadRecord
+	}
+	return s.Now, nil
+}
+
+func (r *Replayer) apply() error {
+	s := r.session
+	var previous *Call
+	for i := range r.calls {
+		s.Plan(&r.calls[i], previous)
+		previous = &r.calls[i]
+	}
+	if len(r.calls) > 1 {
+		s.lookAhead(r.calls)
+	}
+	for _, c := range r.calls {
+		if c.err == nil {
+			c.err = s.apply(c.command, c.Args)
+		}
+		if c.err != nil {
+			return fmt.Errorf("the logged command %q fails on replay: %w", quoted(c.Args[0], maxNameBytes), c.err)
+		}
+		s.Out.Buf = s.Out.Buf[:0]
+	}
+	return nil
+}

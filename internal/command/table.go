@@ -1,0 +1,151 @@
+// Package command is the command table and the commands that read and change
+// data. It touches no socket, file or lock: the engine holds the stripes that a
+// call names, gives it the time, and logs the record that it leaves.
+package command
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/laurel/laurel/internal/number"
+	"github.com/laurel/laurel/internal/ordered"
+)
+
+// A Command is one entry of the table.
+type Command struct {
+	Name  string // in lower case; a subcommand's is "parent|name"
+	Arity int    // the number of arguments with the name, or minus the least number
+	Flags Flags
+	Keys  Keys
+	Run   Handler
+
+	// Ahead, if set, says what the command will read of a large collection at its first key.
+	Ahead func(l *lookahead, rows *ordered.Rows, args [][]byte)
+
+	subcommands map[string]*Command
+}
+
+// A Handler writes one reply, or returns an error before it has written or changed anything.
+// It must do the same on replay, given the same data and Session.Now.
+type Handler func(s *Session, args [][]byte) error
+
+// Flags say how a command must be run.
+type Flags uint16
+
+// The flags.
+const (
+	Writes    Flags = 1 << iota // may change data
+	Frees                       // only removes, so it is admitted on a full disk
+	AllKeys                     // needs every stripe
+	Control                     // runs at once inside MULTI, and changes how later calls are planned
+	Unwatches                   // needs the stripes of the watched keys
+	NoMulti                     // is refused inside MULTI
+
+	deletes = Writes | Frees
+)
+
+// Keys says which arguments are keys: those from First to Last, which counts
+// from the end if it is negative, and then as many as argument Count says,
+// right after it. Zero means none.
+type Keys struct{ First, Last, Count int }
+
+var (
+	oneKey  = Keys{First: 1, Last: 1}
+	twoKeys = Keys{First: 1, Last: 2}
+	allArgs = Keys{First: 1, Last: -1}
+)
+
+// In yields the keys among the arguments of a call with the right arity.
+func (k Keys) In(args [][]byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for _, run := range k.runs(args) {
+			for _, key := range run {
+				if !yield(key) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (k Keys) runs(args [][]byte) (runs [2][][]byte) {
+	if k.First > 0 {
+		runs[0] = args[k.First : (k.Last+len(args))%len(args)+1]
+	}
+	if k.Count > 0 {
+		// A count that is wrong makes the handler fail before it uses any key.
+		if n, ok := number.ParseInt(args[k.Count]); ok && n > 0 && n < int64(len(args)-k.Count) {
+			runs[1] = args[k.Count+1:][:n]
+		}
+	}
+	return runs
+}
+
+// A Table finds commands by name.
+type Table struct{ byName map[string]*Command }
+
+// NewTable returns a table of this package's commands.
+func NewTable() *Table {
+	t := &Table{byName: map[string]*Command{}}
+	t.Add(slices.Concat(
+		connectionCommands, transactionCommands, keyCommands, expiryCommands, databaseCommands, stringCommands,
+		zsetCommands, zrangeCommands, zpopCommands, zcombineCommands,
+	)...)
+	return t
+}
+
+// Add adds commands, before the table is in use.
+func (t *Table) Add(commands ...Command) {
+	for _, c := range commands {
+		parent, name, isSub := strings.Cut(c.Name, "|")
+		if !isSub {
+			t.byName[c.Name] = &c
+			continue
+		}
+		if t.byName[parent] == nil {
+			t.byName[parent] = &Command{Name: parent, Arity: -2}
+		}
+		if t.byName[parent].subcommands == nil {
+			t.byName[parent].subcommands = map[string]*Command{}
+		}
+		t.byName[parent].subcommands[name] = &c
+	}
+}
+
+const maxNameBytes = 32
+
+func named(commands map[string]*Command, name []byte) *Command {
+	var lower [maxNameBytes]byte
+	if len(name) > len(lower) {
+		return nil
+	}
+	for i, c := range name {
+		lower[i] = toLower(c)
+	}
+	return commands[string(lower[:len(name)])]
+}
+
+// find returns the command that the arguments name.
+func (t *Table) find(args [][]byte) (*Command, error) {
+	c := named(t.byName, args[0])
+	if c == nil {
+		var rest strings.Builder
+		for _, arg := range args[1:] {
+			if rest.Len() < maxQuotedBytes {
+				fmt.Fprintf(&rest, "'%s' ", quoted(arg, maxQuotedBytes-rest.Len()))
+			}
+		}
+		return nil, errorf("unknown command '%s', with args beginning with: %s", quoted(args[0], maxQuotedBytes), &rest)
+	}
+	if c.subcommands == nil || len(args) == 1 {
+		return c, nil
+	}
+	if sub := named(c.subcommands, args[1]); sub != nil {
+		return sub, nil
+	}
+	return nil, errorf("unknown subcommand '%s'. Try %s HELP.", quoted(args[1], maxQuotedBytes), strings.ToUpper(c.Name))
+}
+
+func (c *Command) takes(args int) bool { return args == c.Arity || c.Arity < 0 && args >= -c.Arity }

@@ -1,0 +1,68 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/laurel/laurel/internal/command"
+	"github.com/laurel/laurel/internal/keyspace"
+	"github.com/laurel/laurel/internal/page"
+)
+
+const (
+	expiryInterval = 100 * time.Millisecond
+	trimInterval   = time.Second
+	expiryBatch    = 128 // keys removed under one locking
+
+	workSlice = 500 * time.Microsecond
+	restSlice = 5 * time.Microsecond
+	paceSteps = 64 // calls between looks at the clock
+)
+
+// newPacer returns a function for long work to call at every small step. Now and
+// then it sleeps, which unlike runtime.Gosched makes the scheduler poll the network.
+func newPacer() func() {
+	steps, rested := 0, time.Now()
+	return func() {
+		if steps++; steps%paceSteps == 0 && time.Since(rested) > workSlice {
+			rest()
+			rested = time.Now()
+		}
+	}
+}
+
+func rest() { time.Sleep(restSlice) }
+
+// Maintain removes overdue keys that no command asks for, and gives idle memory back, until ctx ends.
+func (e *Engine) Maintain(ctx context.Context) {
+	s := e.Store.NewSession()
+	expire, trim := time.Tick(expiryInterval), time.Tick(trimInterval)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-expire:
+			e.expire(ctx, s)
+		case <-trim:
+			page.Trim(rest)
+		}
+	}
+}
+
+func (e *Engine) expire(ctx context.Context, s *command.Session) {
+	pace := newPacer()
+	for due := keyspace.AllStripes; due != 0 && ctx.Err() == nil; {
+		for i := range due.Each() {
+			e.lock(1 << i)
+			e.begin(s, 1<<i)
+			removed := s.Expire(i, expiryBatch)
+			e.end(s, 1<<i)
+			if removed < expiryBatch {
+				due &^= 1 << i
+			}
+			for range removed {
+				pace()
+			}
+		}
+	}
+}

@@ -1,0 +1,187 @@
+// Package engine locks, runs, logs, replays and snapshots. It knows nothing of
+// what any one command does, and sees the disk only as a Log.
+//
+// A write runs in memory and is appended to the log while it holds its locks.
+// Its reply, and any other that shows it, is then held until the log is durable
+// that far: see Session.Position.
+package engine
+
+import (
+	"math/bits"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/laurel/laurel/internal/command"
+	"github.com/laurel/laurel/internal/keyspace"
+)
+
+// A Log keeps records in order. A position is a record's number.
+type Log interface {
+	Admit() error                // nil while there is room for writes
+	Append(record []byte) uint64 // copies the record, and never waits
+	Cut() uint64                 // the last position, for a snapshot
+	Durable() uint64
+	Wait(position uint64) error
+}
+
+// Neighbours in a pipeline share one turn, so that they pay once for the locks,
+// the clock and the log, and can wait for memory together.
+const (
+	maxTurnCalls   = 64
+	maxTurnStripes = 16 // leaves most of them to the other cores
+)
+
+// An Engine runs commands on a store.
+type Engine struct {
+	Store   command.Store
+	log     Log
+	stripes [keyspace.StripeCount]stripe
+	clock   atomic.Int64 // the latest time that any turn has seen
+}
+
+type stripe struct {
+	sync.Mutex
+	position uint64   // of the last record that changed it
+	_        [48]byte // a cache line each, or cores on different stripes would slow each other
+}
+
+// New returns an empty engine. Restore and Replay may fill it, and then it needs Attach.
+func New(table *command.Table) *Engine { return &Engine{Store: command.Store{Table: table}} }
+
+// Attach gives the engine its log.
+func (e *Engine) Attach(log Log) { e.log = log }
+
+// Run runs one or more of the calls, from the first, and returns how many. If
+// the session is then Waiting, the caller waits, and calls Unblock.
+func (e *Engine) Run(s *command.Session, calls []command.Call) int {
+	held := e.acquire(s, &calls[0])
+	n := 1
+	if calls[0].Flags&command.Control == 0 {
+		for n < min(len(calls), maxTurnCalls) && e.extend(s, &calls[n], &calls[n-1], &held) {
+			n++
+		}
+	}
+	e.begin(s, held)
+	n = s.Run(calls[:n])
+	e.end(s, held)
+	if s.Unfinished() {
+		s.Finish(newPacer())
+	}
+	return n
+}
+
+// acquire locks all that a call needs, and returns those stripes.
+func (e *Engine) acquire(s *command.Session, c *command.Call) keyspace.Stripes {
+	s.Plan(c, nil)
+	for want := c.Stripes; ; {
+		e.lock(want)
+		reach, promise := e.reach(c, want), s.Obstacle(c)
+		if reach == want && promise == nil {
+			return want
+		}
+		e.unlock(want)
+		if want = reach; promise != nil {
+			promise.Wait()
+		}
+	}
+}
+
+func (e *Engine) reach(c *command.Call, locked keyspace.Stripes) keyspace.Stripes {
+	if c.Flags&command.Writes == 0 {
+		return locked
+	}
+	return e.Store.Reach(locked)
+}
+
+// extend takes one more call into a turn, if that needs no waiting. Locks that
+// are only tried cannot deadlock, whatever their order.
+func (e *Engine) extend(s *command.Session, c, previous *command.Call, held *keyspace.Stripes) bool {
+	s.Plan(c, previous)
+	if c.Flags&command.Control != 0 {
+		return false
+	}
+	if missing := c.Stripes &^ *held; missing != 0 {
+		if bits.OnesCount64(uint64(*held|missing)) > maxTurnStripes {
+			return false
+		}
+		for i := range missing.Each() {
+			if !e.stripes[i].TryLock() {
+				return false
+			}
+			*held |= 1 << i
+		}
+	}
+	return e.reach(c, *held) == *held && s.Obstacle(c) == nil
+}
+
+func (e *Engine) lock(stripes keyspace.Stripes) {
+	for i := range stripes.Each() {
+		e.stripes[i].Lock()
+	}
+}
+
+func (e *Engine) unlock(stripes keyspace.Stripes) {
+	for i := range stripes.Each() {
+		e.stripes[i].Unlock()
+	}
+}
+
+func (e *Engine) begin(s *command.Session, held keyspace.Stripes) {
+	var refusal error
+	if err := e.log.Admit(); err != nil {
+		refusal = command.Error("MISCONF " + err.Error())
+	}
+	now := s.Now
+	if held != 0 {
+		now = e.advance(time.Now().UnixMilli())
+	}
+	s.Begin(now, refusal)
+}
+
+// advance returns the time, which never goes back: a key that has been seen to expire must stay gone.
+func (e *Engine) advance(now int64) int64 {
+	for {
+		if last := e.clock.Load(); now <= last || e.clock.CompareAndSwap(last, now) {
+			return max(now, last)
+		}
+	}
+}
+
+// end logs a turn's writes, and unlocks. A turn that only read must still wait for what it read.
+func (e *Engine) end(s *command.Session, held keyspace.Stripes) {
+	if record, written := s.End(); len(record) > 0 {
+		s.Position = e.log.Append(record)
+		for i := range written.Each() {
+			e.stripes[i].position = s.Position
+		}
+	}
+	for i := range held.Each() {
+		s.Position = max(s.Position, e.stripes[i].position)
+		e.stripes[i].Unlock()
+	}
+}
+
+// Unblock ends a session's wait, served or not, and leaves the reply in its output.
+func (e *Engine) Unblock(s *command.Session) {
+	held := s.WaitingOn()
+	e.lock(held)
+	s.Unblock()
+	e.end(s, held)
+}
+
+// Release ends a session, so that the store no longer holds its watches.
+func (e *Engine) Release(s *command.Session) {
+	e.Run(s, []command.Call{{Args: [][]byte{[]byte("reset")}}})
+}
+
+// Durable reports whether replies that depend on a position may be sent.
+func (e *Engine) Durable(position uint64) bool { return position <= e.log.Durable() }
+
+// Wait waits until a position is durable. After an error, those replies must never be sent.
+func (e *Engine) Wait(position uint64) error {
+	if e.Durable(position) {
+		return nil
+	}
+	return e.log.Wait(position)
+}

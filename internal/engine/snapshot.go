@@ -1,0 +1,40 @@
+package engine
+
+import (
+	"encoding/binary"
+	"errors"
+	"sync"
+
+	"github.com/laurel/laurel/internal/keyspace"
+)
+
+// Snapshot writes all the data as it stood at the position that it returns.
+// Commands go on meanwhile. Only one snapshot may be taken at a time.
+func (e *Engine) Snapshot(w keyspace.SnapshotWriter) (position uint64, err error) {
+	e.lock(keyspace.AllStripes)
+	position, now := e.log.Cut(), e.clock.Load()
+	picture := e.Store.Keys.Picture(func(i int) sync.Locker { return &e.stripes[i] })
+	e.unlock(keyspace.AllStripes)
+	// The picture is written even after an error, as that is what closes it.
+	return position, errors.Join(binary.Write(w, binary.LittleEndian, now), picture.Write(w, newPacer()))
+}
+
+// Restore reads a snapshot into a new engine.
+func (e *Engine) Restore(r keyspace.SnapshotReader) error {
+	var now int64
+	if err := binary.Read(r, binary.LittleEndian, &now); err != nil {
+		return err
+	}
+	e.advance(now)
+	return e.Store.Keys.Restore(r)
+}
+
+// Replayer returns a function that applies the log's records, in order, before Attach.
+func (e *Engine) Replayer() func(record []byte) error {
+	r := e.Store.NewReplayer()
+	return func(record []byte) error {
+		now, err := r.Replay(record)
+		e.advance(now)
+		return err
+	}
+}

@@ -1,0 +1,89 @@
+// Package keyspace holds the databases: keys, their typed values and their
+// deadlines. Keys are spread over stripes, and callers lock a stripe before
+// they use it. It reads no clock, so it never expires a key by itself.
+package keyspace
+
+import (
+	"iter"
+	"math/bits"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+)
+
+// The number of databases, and of stripes in each.
+const (
+	Databases   = 16
+	StripeCount = 64
+)
+
+// Stripes is a set of stripes.
+type Stripes uint64
+
+// AllStripes is every stripe.
+const AllStripes = ^Stripes(0)
+
+// StripeOf returns the stripe that a key is in, in every database.
+func StripeOf(key []byte) int { return int(xxh3.Hash(key) % StripeCount) }
+
+// Each yields the stripes in order.
+func (s Stripes) Each() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for rest := uint64(s); rest != 0 && yield(bits.TrailingZeros64(rest)); {
+			rest &= rest - 1
+		}
+	}
+}
+
+// A Keyspace is all the data. Its zero value is empty.
+type Keyspace [StripeCount]Stripe
+
+// A Stripe is the keys, of every database, that share a lock.
+type Stripe struct {
+	shards   [Databases]*Shard
+	promises []*Promise // not yet settled
+	crowded  bool       // a shard has been full
+}
+
+// Shard returns the stripe's part of a database.
+func (s *Stripe) Shard(db int) *Shard {
+	if s.shards[db] == nil {
+		s.shards[db] = newShard(s)
+	}
+	return s.shards[db]
+}
+
+// Full reports whether a part of the stripe might not hold what one command adds.
+func (s *Stripe) Full() bool {
+	return s.crowded && slices.ContainsFunc(s.shards[:], func(shard *Shard) bool {
+		return shard != nil && !shard.keys.HasRoom(maxGrowth)
+	})
+}
+
+// Swap exchanges the stripe's parts of two databases.
+func (s *Stripe) Swap(a, b int) { s.shards[a], s.shards[b] = s.shards[b], s.shards[a] }
+
+// Flush empties the stripe's part of a database at once, and frees it in the background.
+func (s *Stripe) Flush(db int) {
+	shard := s.shards[db]
+	if shard == nil || shard.Len() == 0 {
+		return
+	}
+	s.shards[db], shard.flushed = nil, true
+	s.forgetPromises(func(p *Promise) bool { return p.shard == shard })
+	if shard.frozen == nil {
+		go shard.free()
+	}
+}
+
+// Free frees all the data. Nothing else may be using it.
+func (k *Keyspace) Free() {
+	for i := range k {
+		for _, shard := range k[i].shards {
+			if shard != nil {
+				shard.free()
+			}
+		}
+		k[i] = Stripe{}
+	}
+}

@@ -1,0 +1,73 @@
+package keyspace
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/laurel/laurel/internal/ordered"
+)
+
+// A Promise stands in for a value that is being computed under no lock.
+type Promise struct {
+	Key  []byte
+	Sure bool // that the value will not be empty, and so that the key exists
+
+	shard  *Shard
+	object *object
+	done   chan struct{}
+	empty  bool
+}
+
+// Promise replaces a key's value with one that Fulfil will give.
+func (s *Shard) Promise(key []byte, old Value, t Type, deadline int64, sure bool) *Promise {
+	p := &Promise{Key: bytes.Clone(key), Sure: sure, shard: s, done: make(chan struct{})}
+	p.object = &object{promise: p}
+	s.Set(key, old, Value{Type: t, Deadline: deadline, object: p.object})
+	s.stripe.promises = append(s.stripe.promises, p)
+	return p
+}
+
+// Fulfil gives the value. It needs no lock, so a holder of locks may wait for it.
+func (p *Promise) Fulfil(rows *ordered.Collection) {
+	p.object.rows, p.empty = rows, rows.Len() == 0
+	close(p.done)
+}
+
+// Wait waits until the promise is fulfilled, and reports whether the key then existed.
+func (p *Promise) Wait() (exists bool) {
+	<-p.done
+	return !p.empty
+}
+
+// Settle makes fulfilled promises ordinary values, and returns the others.
+func (s *Stripe) Settle() []*Promise {
+	s.forgetPromises(func(p *Promise) bool {
+		select {
+		case <-p.done:
+		default:
+			return false
+		}
+		p.object.promise = nil
+		v := p.shard.Peek(p.Key)
+		p.shard.Save(p.Key, &v, v.Type, p.object.rows)
+		return true
+	})
+	return s.promises
+}
+
+// Promised reports whether any value in the stripe is still a promise.
+func (s *Stripe) Promised() bool { return len(s.promises) > 0 }
+
+func (s *Stripe) forgetPromises(which func(*Promise) bool) {
+	s.promises = slices.DeleteFunc(s.promises, which)
+}
+
+// Unsure returns the promises whose keys may turn out not to exist.
+func (s *Shard) Unsure() (unsure []*Promise) {
+	for _, p := range s.stripe.promises {
+		if p.shard == s && !p.Sure {
+			unsure = append(unsure, p)
+		}
+	}
+	return unsure
+}

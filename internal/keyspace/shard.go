@@ -1,0 +1,195 @@
+package keyspace
+
+import (
+	"bytes"
+	"encoding/binary"
+
+	"github.com/laurel/laurel/internal/ordered"
+)
+
+const (
+	maxFreedInPlace = 256 << 10 // larger collections are freed in the background
+	maxGrowth       = 1 << 30   // of a shard in one command, as no request is longer
+)
+
+// A Shard is one stripe's part of one database. Methods that change a key take
+// its old value, as Get has just returned it.
+type Shard struct {
+	stripe    *Stripe
+	keys      *ordered.Collection // by name, so that a prefix can be sought
+	deadlines *ordered.Collection // the keys that have one, soonest first
+	objects   []*object           // by handle
+	vacant    []uint32
+
+	epoch   uint64             // pictures taken so far
+	frozen  map[uint32]*frozen // for the open picture; nil if there is none
+	flushed bool
+	sets    uint64
+}
+
+func newShard(stripe *Stripe) *Shard {
+	return &Shard{stripe: stripe, keys: ordered.New(0), deadlines: ordered.New(deadlineBytes)}
+}
+
+// Len returns the number of keys, with those that are overdue or only promised.
+func (s *Shard) Len() int { return s.keys.Len() }
+
+// Expiring returns the number of keys that have a deadline.
+func (s *Shard) Expiring() int { return s.deadlines.Len() }
+
+// Keys returns a row for each key, in order of name, to read or to view.
+func (s *Shard) Keys() *ordered.Collection { return s.keys }
+
+// Get returns a key's value, overdue or not. If the value is promised, it waits.
+func (s *Shard) Get(key []byte) Value {
+	v := s.Peek(key)
+	if v.Promised() {
+		v.object.promise.Wait()
+		s.stripe.Settle()
+		return s.Peek(key)
+	}
+	return v
+}
+
+// Peek is Get, but changes nothing and never waits.
+func (s *Shard) Peek(key []byte) (v Value) {
+	if row, ok := s.keys.Get(key); ok {
+		if handle, large := v.decode(row.Value); large {
+			v.object = s.objects[handle]
+		}
+	}
+	return v
+}
+
+// Set gives a key a value, or removes it if the type is None. The value's bytes
+// must not be the shard's own, and a large value must come from Take or Of.
+func (s *Shard) Set(key []byte, old, v Value) {
+	s.sets++
+	if old.object != v.object {
+		if old.object != nil {
+			discard(s.detach(old.object))
+		}
+		if v.object != nil {
+			s.attach(v.object)
+		}
+	}
+	if v.Deadline == 0 && old.Deadline != 0 {
+		s.deadlines.Delete(key)
+	} else if v.Deadline != old.Deadline {
+		s.deadlines.Put(binary.BigEndian.AppendUint64(make([]byte, 0, deadlineBytes), uint64(v.Deadline)), key)
+	}
+	if v.Type == None {
+		s.keys.Delete(key)
+		return
+	}
+	if s.keys.Len() == 0 {
+		s.keys.KeepPaged()
+	}
+	v.encode(s.keys.PutValue(nil, key, v.storedLen()))
+	s.stripe.crowded = s.stripe.crowded || !s.keys.HasRoom(maxGrowth)
+}
+
+// Version changes whenever a value that Get returned may have gone stale.
+func (s *Shard) Version() uint64 { return s.sets }
+
+// HasLarge reports whether any value is a large collection.
+func (s *Shard) HasLarge() bool { return len(s.objects) > len(s.vacant) }
+
+// SetDeadline changes only a key's deadline. Zero removes it.
+func (s *Shard) SetDeadline(key []byte, old Value, deadline int64) {
+	v := old
+	v.Deadline, v.Bytes = deadline, bytes.Clone(old.Bytes)
+	s.Set(key, old, v)
+}
+
+// Take removes a key, and returns its value for Set on any shard.
+func (s *Shard) Take(key []byte, old Value) Value {
+	v := old
+	v.Bytes = bytes.Clone(old.Bytes)
+	if o := old.object; o != nil {
+		v.object, old.object = &object{rows: s.detach(o), edits: o.edits, image: o.image}, nil
+	}
+	s.Set(key, old, Value{})
+	return v
+}
+
+// Of returns a value for Set that takes over the rows: None if there are none.
+func Of(t Type, rows *ordered.Collection) Value {
+	if rows.Len() == 0 {
+		return Value{}
+	}
+	if small, ok := rows.Packed(); ok {
+		return Value{Type: t, Bytes: small}
+	}
+	return Value{Type: t, object: &object{rows: rows.Move()}}
+}
+
+// Edit must be called before a value's rows change.
+func (s *Shard) Edit(v *Value) {
+	if o := v.object; o != nil {
+		s.freeze(o)
+		o.edits++
+	}
+}
+
+// Save makes changed rows the key's, in whichever form they now have. It keeps its deadline.
+func (s *Shard) Save(key []byte, old *Value, t Type, rows *ordered.Collection) {
+	if _, small := rows.Packed(); old.object != nil && !small {
+		return
+	}
+	v := Of(t, rows)
+	if v.Type != None {
+		v.Deadline = old.Deadline
+	}
+	s.Set(key, *old, v)
+}
+
+// Overdue returns a key whose deadline is before now, and its database.
+func (s *Stripe) Overdue(now int64) (db int, key []byte, ok bool) {
+	for db, shard := range s.shards {
+		if shard != nil && shard.deadlines.Len() > 0 {
+			if row := shard.deadlines.At(0); int64(row.Key.Word(0)) < now {
+				return db, bytes.Clone(row.Name), true
+			}
+		}
+	}
+	return 0, nil, false
+}
+
+func (s *Shard) attach(o *object) {
+	o.handle, o.epoch = uint32(len(s.objects)), s.epoch
+	if n := len(s.vacant); n > 0 {
+		o.handle, s.vacant = s.vacant[n-1], s.vacant[:n-1]
+		s.objects[o.handle] = o
+	} else {
+		s.objects = append(s.objects, o)
+	}
+}
+
+func (s *Shard) detach(o *object) *ordered.Collection {
+	s.freeze(o)
+	s.objects[o.handle], s.vacant = nil, append(s.vacant, o.handle)
+	return o.rows
+}
+
+func discard(rows *ordered.Collection) {
+	if rows.Bytes() > maxFreedInPlace {
+		go rows.Free()
+	} else {
+		rows.Free()
+	}
+}
+
+func (s *Shard) free() {
+	for _, o := range s.objects {
+		if o == nil {
+			continue
+		}
+		if o.promise != nil {
+			o.promise.Wait()
+		}
+		o.rows.Free()
+	}
+	s.keys.Free()
+	s.deadlines.Free()
+}

@@ -1,0 +1,122 @@
+package keyspace
+
+import (
+	"encoding/binary"
+
+	"github.com/laurel/laurel/internal/ordered"
+)
+
+// A Type is what kind of value a key has. Snapshots store the numbers.
+type Type uint8
+
+// The types. None is that of a missing key.
+const (
+	None Type = iota
+	String
+	ZSet
+)
+
+var types = [...]struct {
+	name  string
+	width int // of its rows' keys
+}{None: {"none", 0}, String: {"string", 0}, ZSet: {"zset", 8}}
+
+func (t Type) String() string { return types[t].name }
+
+// Width returns the bytes in the sort key of a row of this type.
+func (t Type) Width() int { return types[t].width }
+
+// A Value is what a key holds. A string or a small collection lies in the key's
+// own row, so a million small values cost the garbage collector nothing.
+type Value struct {
+	Type     Type
+	Deadline int64  // in Unix milliseconds; 0 for none
+	Bytes    []byte // the string or the small form, valid until the shard changes
+	object   *object
+}
+
+// An object is a large collection, which a key's row names by its handle.
+type object struct {
+	rows    *ordered.Collection
+	handle  uint32
+	promise *Promise // until it is settled; rows is nil before it is fulfilled
+	epoch   uint64   // the latest picture that needs no more of it
+	edits   uint64
+	image   image // the latest that a snapshot wrote
+}
+
+// Rows returns the value's collection, to read. A small one is loaded into scratch.
+func (v *Value) Rows(scratch *ordered.Collection) *ordered.Collection {
+	if v.object != nil {
+		return v.object.rows
+	}
+	scratch.Load(v.Type.Width(), v.Bytes)
+	return scratch
+}
+
+// Promised reports whether the value is a promise, which only Peek returns.
+func (v *Value) Promised() bool { return v.object != nil && v.object.promise != nil }
+
+// Large returns the value's collection, if it is in pages of its own and ready.
+func (v *Value) Large() *ordered.Rows {
+	if v.object == nil || v.Promised() {
+		return nil
+	}
+	return &v.object.rows.Rows
+}
+
+// A key's row holds a tag, then a deadline if it has one, then bytes or a handle.
+const (
+	typeBits    = 0x3f
+	hasDeadline = 0x40
+	hasHandle   = 0x80
+
+	deadlineBytes = 8
+	handleBytes   = 4
+)
+
+func (v *Value) storedLen() int {
+	n := 1 + len(v.Bytes)
+	if v.Deadline != 0 {
+		n += deadlineBytes
+	}
+	if v.object != nil {
+		n += handleBytes
+	}
+	return n
+}
+
+func (v *Value) encode(b []byte) {
+	tag, rest := byte(v.Type), b[1:]
+	if v.Deadline != 0 {
+		binary.LittleEndian.PutUint64(rest, uint64(v.Deadline))
+		tag, rest = tag|hasDeadline, rest[deadlineBytes:]
+	}
+	if v.object != nil {
+		binary.LittleEndian.PutUint32(rest, v.object.handle)
+		tag |= hasHandle
+	}
+	copy(rest, v.Bytes)
+	b[0] = tag
+}
+
+// decode reads a key's row. A large value's handle is returned, not followed.
+func (v *Value) decode(b []byte) (handle uint32, large bool) {
+	tag, rest := b[0], b[1:]
+	*v = Value{Type: Type(tag & typeBits)}
+	if tag&hasDeadline != 0 {
+		v.Deadline, rest = int64(binary.LittleEndian.Uint64(rest)), rest[deadlineBytes:]
+	}
+	if tag&hasHandle != 0 {
+		return binary.LittleEndian.Uint32(rest), true
+	}
+	v.Bytes = rest
+	return 0, false
+}
+
+// Head returns the type and deadline in a row of Shard.Keys.
+func Head(row ordered.Row) (t Type, deadline int64) {
+	var v Value
+	v.decode(row.Value)
+	return v.Type, v.Deadline
+}

@@ -1,0 +1,102 @@
+// Package number reads and prints numbers exactly as Redis does, because
+// programs compare the text.
+package number
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+)
+
+// ParseInt reads an int64 in its one plain spelling: no plus, space or leading zero.
+func ParseInt(b []byte) (int64, bool) {
+	const maxDigits = 19
+	digits := b
+	if len(b) > 1 && b[0] == '-' {
+		digits = b[1:]
+	}
+	if len(digits) == 0 || len(digits) > maxDigits || digits[0] == '0' && len(b) > 1 {
+		return 0, false
+	}
+	var v uint64
+	for _, c := range digits {
+		if c-'0' > 9 {
+			return 0, false
+		}
+		v = v*10 + uint64(c-'0')
+	}
+	if len(digits) < len(b) {
+		return -int64(v), v <= 1<<63
+	}
+	return int64(v), v <= math.MaxInt64
+}
+
+// ParseFloat reads a score. It refuses NaN, and what a double rounds to zero or infinity.
+func ParseFloat(b []byte) (float64, bool) {
+	if f, ok := parseShort(b); ok {
+		return f, true
+	}
+	f, inRange, ok := strtod(b)
+	return f, ok && inRange
+}
+
+// ParseBound reads the end of a range of scores, where Redis takes more: leading
+// space, nothing at all as zero, numbers out of range, and anything after a zero byte.
+func ParseBound(b []byte) (float64, bool) {
+	if f, ok := parseShort(b); ok {
+		return f, true
+	}
+	if b, _, _ = bytes.Cut(b, []byte{0}); len(b) == 0 {
+		return 0, true
+	}
+	f, _, ok := strtod(bytes.TrimLeft(b, " \t\n\v\f\r"))
+	return f, ok
+}
+
+// parseShort reads up to 15 digits with a point. A double holds both those and
+// the power of ten exactly, so one division rounds correctly.
+func parseShort(b []byte) (float64, bool) {
+	const maxDigits = 15
+	sign := 1.0
+	if len(b) > 1 && b[0] == '-' {
+		sign, b = -1, b[1:]
+	}
+	if len(b) == 0 || len(b) > maxDigits {
+		return 0, false
+	}
+	var v int64
+	point := 0
+	for i, c := range b {
+		switch {
+		case c-'0' <= 9:
+			v = v*10 + int64(c-'0')
+		case c == '.' && point == 0 && i > 0:
+			point = i
+		default:
+			return 0, false
+		}
+	}
+	if point == 0 {
+		return sign * float64(v), true
+	}
+	return sign * float64(v) / float64(int64(powersOfTen[len(b)-1-point])), true
+}
+
+// strtod bridges the differences between Go's syntax and C's.
+func strtod(b []byte) (f float64, inRange, ok bool) {
+	text, exponent := string(b), "eE"
+	if bytes.ContainsAny(b, "xX") {
+		if exponent = "pP"; !bytes.ContainsAny(b, exponent) {
+			text += "p0"
+		}
+	}
+	f, err := strconv.ParseFloat(text, 64)
+	if err != nil && f == 0 || math.IsNaN(f) || bytes.IndexByte(b, '_') >= 0 {
+		return 0, false, false
+	}
+	if i := bytes.IndexAny(b, exponent); i >= 0 {
+		b = b[:i]
+	}
+	underflow := f == 0 && len(bytes.Trim(b, "+-.0xX")) > 0
+	return f, err == nil && !underflow, true
+}

@@ -1,0 +1,182 @@
+package server
+
+import (
+	"errors"
+	"io"
+	"net"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"github.com/laurel/laurel/internal/command"
+	"github.com/laurel/laurel/internal/resp"
+)
+
+const (
+	maxBatchCalls = 1024      // parsed before any is run
+	sendBytes     = 128 << 10 // of replies are sent before a batch goes on
+
+	// A client may send this much ahead of the disk. Then it waits, or the log's buffer would grow without end.
+	maxUnsyncedBytes = 4 << 20
+)
+
+// A deadline in the past interrupts a read.
+var atOnce = time.Unix(1, 0)
+
+// A conn is one client's connection. One goroutine reads and runs its requests.
+type conn struct {
+	server   *Server
+	socket   net.Conn
+	session  *command.Session
+	in       resp.Reader
+	out      output
+	calls    []command.Call
+	unsynced int
+	stopping atomic.Bool
+}
+
+func newConn(s *Server, socket net.Conn) *conn {
+	c := &conn{server: s, socket: socket, session: s.engine.Store.NewSession()}
+	c.out.init(s, socket)
+	c.session.Wake = c.interrupt
+	c.session.Spill = func() { _ = c.send(true) } // an error stays, for the next send to find
+	return c
+}
+
+func (c *conn) interrupt() { _ = c.socket.SetReadDeadline(atOnce) }
+
+func (c *conn) stop() {
+	c.stopping.Store(true)
+	c.interrupt()
+}
+
+func (c *conn) serve() {
+	var err error
+	for err == nil {
+		if err = c.read(); err == nil {
+			err = c.runRequests()
+		}
+		if err == nil {
+			err = c.send(c.in.Full())
+		}
+		c.in.Release()
+	}
+	bad, malformed := errors.AsType[resp.ProtocolError](err)
+	if malformed {
+		c.session.Out.Error("ERR " + bad.Error())
+	}
+	_ = c.send(false)
+	c.server.engine.Release(c.session)
+	c.out.drain()
+	if malformed {
+		c.linger()
+	}
+}
+
+// linger takes what the client is still sending. Closing on unread bytes would
+// reset the connection, and the client might never see the error.
+func (c *conn) linger() {
+	if tcp, ok := c.socket.(*net.TCPConn); ok && tcp.CloseWrite() == nil {
+		_ = tcp.SetReadDeadline(time.Now().Add(closeGrace))
+		_, _ = io.Copy(io.Discard, tcp)
+	}
+}
+
+func (c *conn) read() error {
+	if c.stopping.Load() {
+		return net.ErrClosed
+	}
+	n, err := c.in.Fill(c.out.socket)
+	if c.unsynced += n; n > 0 {
+		return nil
+	}
+	return err
+}
+
+var errHangUp = errors.New("the connection is to be closed")
+
+// runRequests runs every whole request that has arrived.
+func (c *conn) runRequests() error {
+	for {
+		err := c.parse()
+		if len(c.calls) == 0 {
+			return err
+		}
+		for calls := c.calls; len(calls) > 0; {
+			calls = calls[c.server.engine.Run(c.session, calls):]
+			if err := c.afterTurn(); err != nil {
+				return err
+			}
+		}
+		if clear(c.calls); err != nil {
+			return err
+		}
+	}
+}
+
+func (c *conn) parse() error {
+	for c.calls = c.calls[:0]; len(c.calls) < maxBatchCalls; {
+		args, err := c.in.Next()
+		if args == nil {
+			return err
+		}
+		// A web page can make a browser post to this port, with commands in the body.
+		if command.Is(args[0], "post") || command.Is(args[0], "host:") {
+			c.server.logger.Warn("hung up on an HTTP request to the RESP port", "client", c.socket.RemoteAddr())
+			c.calls = nil
+			return errHangUp
+		}
+		c.calls = append(c.calls, command.Call{Args: args})
+	}
+	return nil
+}
+
+func (c *conn) afterTurn() error {
+	if timeout, waiting := c.session.Waiting(); waiting {
+		err := c.wait(timeout)
+		if c.server.engine.Unblock(c.session); err != nil {
+			return err
+		}
+		// No wake-up can come after Unblock, so the deadline stays clear.
+		_ = c.socket.SetReadDeadline(time.Time{})
+	}
+	if c.session.Closing {
+		return errHangUp
+	}
+	if len(c.session.Out.Buf) >= sendBytes {
+		return c.send(true)
+	}
+	return nil
+}
+
+// wait waits for a blocked command by reading on, so that a client that goes
+// away is noticed before it is handed a member. Wake interrupts the read.
+func (c *conn) wait(timeout time.Duration) error {
+	if timeout > 0 {
+		_ = c.socket.SetReadDeadline(time.Now().Add(timeout))
+	}
+	err := c.send(false)
+	for err == nil && !c.session.Served() {
+		err = c.read()
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return nil
+	}
+	return err
+}
+
+// send hands over the replies so far. With more to do, it does not wait for the disk.
+func (c *conn) send(more bool) (err error) {
+	s := c.session
+	if !more || c.unsynced > maxUnsyncedBytes {
+		if err = c.server.engine.Wait(s.Position); err != nil {
+			s.Out.Buf = nil
+			return err
+		}
+		c.unsynced = 0
+	}
+	if len(s.Out.Buf) > 0 {
+		s.Out.Buf, err = c.out.send(s.Out.Buf, s.Position)
+	}
+	return err
+}

@@ -1,0 +1,103 @@
+// Package laurel starts a Laurel server: a durable sorted-set server that speaks
+// Redis's protocol. It only wires the parts together, and is also how a Go
+// program or a test embeds one.
+package laurel
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"sync"
+
+	"github.com/laurel/laurel/internal/command"
+	"github.com/laurel/laurel/internal/engine"
+	"github.com/laurel/laurel/internal/journal"
+	"github.com/laurel/laurel/internal/server"
+	"github.com/laurel/laurel/internal/web"
+)
+
+// Version is this release of Laurel.
+const Version = "0.1.0"
+
+// A Server is a running Laurel.
+type Server struct {
+	respListener, httpListener net.Listener
+
+	engine  *engine.Engine
+	journal *journal.Journal
+	saver   *saver
+	resp    *server.Server
+	http    *http.Server
+
+	stop       context.CancelFunc
+	background sync.WaitGroup
+	close      func() error
+}
+
+// Start recovers the data folder and starts serving. The server runs until ctx ends or it is closed.
+func Start(ctx context.Context, config Config) (*Server, error) {
+	if err := config.complete(); err != nil {
+		return nil, err
+	}
+	s := &Server{engine: engine.New(command.NewTable()), http: web.NewServer()}
+	if err := s.open(config); err != nil {
+		s.engine.Store.Keys.Free()
+		return nil, err
+	}
+	s.engine.Attach(s.journal)
+	s.saver = newSaver(s.engine, s.journal, config)
+	s.resp = server.New(s.engine, config.Logger, config.limits)
+	facts := server.Facts{Version: Version, Port: s.respListener.Addr().(*net.TCPAddr).Port, Fsync: config.Fsync}
+	s.engine.Store.Table.Add(s.resp.Commands(facts, s.saver)...)
+
+	s.close = sync.OnceValue(s.shutDown)
+	ctx, s.stop = context.WithCancel(ctx)
+	s.background.Go(func() { s.resp.Serve(s.respListener) })
+	s.background.Go(func() { _ = s.http.Serve(s.httpListener) })
+	s.background.Go(func() { s.engine.Maintain(ctx) })
+	s.background.Go(func() { s.saver.run(ctx) })
+	context.AfterFunc(ctx, func() { _ = s.Close() })
+	return s, nil
+}
+
+// open takes the folder before the ports: a second server started in the same
+// way then hears of the folder, and a client connects only once it can be served.
+func (s *Server) open(config Config) (err error) {
+	restore := func(r *journal.SnapshotReader) error { return s.engine.Restore(r) }
+	if s.journal, err = journal.Open(config.journalOptions(), restore, s.engine.Replayer()); err != nil {
+		return err
+	}
+	if s.respListener, err = net.Listen("tcp", config.Listen); err != nil {
+		return errors.Join(err, s.journal.Close())
+	}
+	if s.httpListener, err = net.Listen("tcp", config.HTTP); err != nil {
+		return errors.Join(err, s.respListener.Close(), s.journal.Close())
+	}
+	return nil
+}
+
+// Addr returns the address of the RESP port.
+func (s *Server) Addr() string { return s.respListener.Addr().String() }
+
+// HTTPAddr returns the address of the HTTP port.
+func (s *Server) HTTPAddr() string { return s.httpListener.Addr().String() }
+
+// ServeConn serves RESP on a connection of the caller's, such as one end of a
+// net.Pipe, until it ends.
+func (s *Server) ServeConn(conn net.Conn) { s.resp.ServeConn(conn) }
+
+// Close disconnects the clients, takes a snapshot and frees the data. Later calls wait for the first.
+func (s *Server) Close() error { return s.close() }
+
+func (s *Server) shutDown() error {
+	s.stop()
+	err := errors.Join(s.respListener.Close(), s.http.Close())
+	s.resp.Close()
+	s.background.Wait()
+	if s.journal.Stats().LogBytes > 0 && s.journal.Admit() == nil {
+		_ = s.saver.Save() // a failure is logged, and only makes the next start slower
+	}
+	s.engine.Store.Keys.Free()
+	return errors.Join(err, s.journal.Close())
+}

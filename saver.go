@@ -1,0 +1,107 @@
+package laurel
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/laurel/laurel/internal/engine"
+	"github.com/laurel/laurel/internal/journal"
+	"github.com/laurel/laurel/internal/server"
+)
+
+const (
+	// A snapshot is taken when the log outgrows both this and the last snapshot.
+	// That bounds replay and the folder, and snapshots write no more than the log does.
+	defaultMinLogBytes = 256 << 20
+
+	saveCheckInterval = 100 * time.Millisecond
+	saveRetry         = 10 * time.Second
+)
+
+// A saver moves the engine's data into the journal's snapshots, one at a time.
+type saver struct {
+	engine      *engine.Engine
+	journal     *journal.Journal
+	logger      *slog.Logger
+	minLogBytes int64
+
+	mu        sync.Mutex // held while saving
+	requested chan struct{}
+	pending   atomic.Int32 // saves asked for and not finished
+	failed    atomic.Bool
+	last      atomic.Int64
+}
+
+func newSaver(e *engine.Engine, j *journal.Journal, c Config) *saver {
+	s := &saver{engine: e, journal: j, logger: c.Logger, minLogBytes: c.minLogBytes, requested: make(chan struct{}, 1)}
+	s.last.Store(time.Now().Unix())
+	return s
+}
+
+// Save takes a snapshot of all that was written before the call.
+func (s *saver) Save() error {
+	s.pending.Add(1)
+	defer s.pending.Add(-1)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	err := s.write()
+	if s.failed.Store(err != nil); err != nil {
+		s.logger.Warn("a snapshot failed; the log still holds every write", "error", err)
+	} else {
+		s.last.Store(time.Now().Unix())
+	}
+	return err
+}
+
+func (s *saver) write() error {
+	w, err := s.journal.BeginSnapshot()
+	if err != nil {
+		return err
+	}
+	defer w.Abort()
+	position, err := s.engine.Snapshot(w)
+	if err != nil {
+		return err
+	}
+	return w.Commit(position)
+}
+
+// Request starts a snapshot in the background, unless one is under way.
+func (s *saver) Request() bool {
+	if !s.pending.CompareAndSwap(0, 1) {
+		return false
+	}
+	s.requested <- struct{}{}
+	return true
+}
+
+// Status is for INFO.
+func (s *saver) Status() server.SaveStatus {
+	stats := s.journal.Stats()
+	return server.SaveStatus{
+		Saving: s.pending.Load() > 0, Failed: s.failed.Load(), Last: time.Unix(s.last.Load(), 0),
+		LogBytes: stats.LogBytes, SnapshotBytes: stats.SnapshotBytes, Syncs: stats.Syncs,
+	}
+}
+
+// run takes the snapshots that are requested or due, until ctx ends.
+func (s *saver) run(ctx context.Context) {
+	for wait := saveCheckInterval; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.requested:
+			if wait = saveCheckInterval; s.Save() != nil {
+				wait = saveRetry
+			}
+			s.pending.Add(-1)
+		case <-time.After(wait):
+			if stats := s.journal.Stats(); stats.LogBytes > max(s.minLogBytes, stats.SnapshotBytes) {
+				s.Request()
+			}
+		}
+	}
+}
