@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"time"
 
 	"github.com/laurel/laurel/internal/command"
 	"github.com/laurel/laurel/internal/engine"
@@ -19,6 +20,8 @@ import (
 
 // Version is this release of Laurel.
 const Version = "0.1.0"
+
+const stopTimeout = 30 * time.Second
 
 // A Server is a running Laurel.
 type Server struct {
@@ -93,7 +96,10 @@ func (s *Server) Close() error { return s.close() }
 func (s *Server) shutDown() error {
 	s.stop()
 	err := errors.Join(s.respListener.Close(), s.http.Close())
+	// On a full disk, clients would wait for ever for writes that cannot be logged.
+	giveUp := time.AfterFunc(stopTimeout, func() { _ = s.journal.Close() })
 	s.resp.Close()
+	giveUp.Stop()
 	s.background.Wait()
 	if s.journal.Stats().LogBytes > 0 && s.journal.Admit() == nil {
 		_ = s.saver.Save() // a failure is logged, and only makes the next start slower

@@ -137,13 +137,28 @@ func (p *player) scoresAreEqual(key string) bool {
 	return p.redis.do("ZCOUNT", key, "("+entry[1].Text, "+inf").Text == "0"
 }
 
-// TestDeliberateDifferences holds Laurel to the two places where it parts from Redis.
+// TestDeliberateDifferences holds Laurel to the places where it parts from Redis.
 func TestDeliberateDifferences(t *testing.T) {
-	c := dial(t, startLaurel(t, serveFlags{}))
+	laurel := startLaurel(t, serveFlags{})
+	c := dial(t, laurel)
 
 	// Zero has no sign, even in a set that Redis would keep in its large form.
 	c.want("ZADD board -0 ada 1 "+strings.Repeat("n", 65), ":2")
 	c.want("ZSCORE board ada", `"0"`)
+
+	// A request past a limit gets Redis's error, and then the limit.
+	for request, want := range map[string]string{
+		"*2147483648\r\n":      "invalid multibulk length: a request may have at most 16,777,216 arguments",
+		"*1\r\n$536870913\r\n": "invalid bulk length: a value may have at most 512 MiB",
+	} {
+		c := dial(t, laurel)
+		if err := c.SendRaw([]byte(request)); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := c.Receive(); err != nil || got.Text != "ERR Protocol error: "+want {
+			t.Errorf("%q gives %s, %v", request, got, err)
+		}
+	}
 
 	// A few bytes of request cannot ask for an endless reply.
 	if got := c.do("ZRANDMEMBER", "board", "-16777217"); !strings.HasPrefix(got.Text, "ERR") {

@@ -3,6 +3,7 @@ package command
 import (
 	"errors"
 	"math"
+	"math/big"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -31,6 +32,13 @@ type waiter struct {
 
 func parseTimeout(s *Session, arg []byte) (time.Duration, error) {
 	seconds, ok := number.ParseFloat(arg)
+	if !ok {
+		var long *big.Float
+		if long, ok = number.ParseLong(arg); ok {
+			seconds, _ = long.Float64()
+			seconds += float64(long.Sign()) * math.SmallestNonzeroFloat64 // a tiny wait is not an endless one
+		}
+	}
 	// Decimal fractions are not exact, and 0.1 s must not round up to 101 ms.
 	switch ms := math.Ceil(seconds*1000 - 1e-9); {
 	case !ok:

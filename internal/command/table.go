@@ -90,7 +90,7 @@ type Table struct{ byName map[string]*Command }
 func NewTable() *Table {
 	t := &Table{byName: map[string]*Command{}}
 	t.Add(slices.Concat(
-		connectionCommands, transactionCommands, keyCommands, expiryCommands, databaseCommands, stringCommands,
+		connectionCommands, describeCommands, transactionCommands, keyCommands, expiryCommands, databaseCommands, stringCommands,
 		zsetCommands, zrangeCommands, zpopCommands, zcombineCommands,
 	)...)
 	return t

@@ -146,3 +146,12 @@ func (w *Writer) Map(n int) {
 		w.Array(2 * n)
 	}
 }
+
+// Set starts n replies in no order.
+func (w *Writer) Set(n int) {
+	if w.RESP3 {
+		w.line('~', int64(n))
+	} else {
+		w.Array(n)
+	}
+}

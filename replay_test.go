@@ -1,0 +1,132 @@
+package laurel
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/laurel/laurel/internal/page"
+	"github.com/laurel/laurel/internal/vfs/memfs"
+)
+
+// In a form, K is a key, D a database, M a member and N a number.
+var writeForms = []string{
+	"ZADD K N M N M", "ZADD K GT CH N M", "ZINCRBY K N M", "ZREM K M M", "ZPOPMIN K N", "ZPOPMAX K",
+	"ZMPOP 2 K K MAX COUNT 3", "BZPOPMIN K K 0.001", "BZMPOP 0.001 1 K MIN", "ZREMRANGEBYRANK K N N",
+	"ZREMRANGEBYSCORE K N N", "ZREMRANGEBYLEX K [M [M", "ZRANGESTORE K K N N", "ZUNIONSTORE K 2 K K WEIGHTS 0.1 2",
+	"ZINTERSTORE K 2 K K AGGREGATE MAX", "ZDIFFSTORE K 2 K K", "COPY big K REPLACE", "COPY K K DB D REPLACE",
+	"COPY big K REPLACE", "SET K N", "SET K N PX 2", "PEXPIRE K 1", "EXPIRE K 9000", "PERSIST K", "DEL K", "UNLINK K K",
+	"RENAME K K", "RENAMENX K K", "MOVE K D", "SELECT D", "SWAPDB 0 1", "MULTI", "EXEC", "EXEC", "DBSIZE", "KEYS k*",
+}
+
+func randomWrite(rng *rand.Rand) []string {
+	args := strings.Fields(writeForms[rng.IntN(len(writeForms))])
+	for i, arg := range args {
+		switch arg {
+		case "K":
+			args[i] = fmt.Sprint("k", rng.IntN(6))
+		case "D":
+			args[i] = fmt.Sprint(rng.IntN(2))
+		case "M", "[M":
+			args[i] = fmt.Sprint(strings.TrimSuffix(arg, "M"), "m", rng.IntN(6000))
+		case "N":
+			args[i] = fmt.Sprint(rng.IntN(6000))
+		}
+	}
+	return args
+}
+
+// Clients race each other and the snapshots, on sets large enough for promises.
+func TestReplayGivesTheSameState(t *testing.T) {
+	before := page.InUse()
+	disk := memfs.New()
+	for round := range uint64(8) {
+		s := start(t, onDisk(disk))
+		c := connect(t, s)
+		c.expect(fmt.Sprint("SELECT ", round%2), "+OK")
+		c.expect("FLUSHDB", "+OK")
+		for _, db := range []string{"0", "1"} {
+			c.do("SELECT", db)
+			c.fill("big", "m", 6000)
+		}
+		var clients sync.WaitGroup
+		for i := range uint64(3) {
+			c, rng := connect(t, s), rand.New(rand.NewPCG(round, i))
+			clients.Go(func() {
+				for step := range 40 {
+					c.pipeline(randomWrite(rng), randomWrite(rng), randomWrite(rng), randomWrite(rng), randomWrite(rng))
+					if step%10 == 3 {
+						c.do("BGSAVE")
+					}
+				}
+			})
+		}
+		clients.Wait()
+		// Deadlines that are about to pass would make the two dumps differ.
+		for _, db := range []string{"0", "1"} {
+			c.do("SELECT", db)
+			for k := range 6 {
+				c.do("PEXPIREAT", fmt.Sprint("k", k), "4000000000000", "GT")
+			}
+		}
+		want := c.dump(2)
+		disk = disk.Crash(rand.New(rand.NewPCG(round, 9)))
+		s.Close()
+		s = start(t, onDisk(disk))
+		if got := connect(t, s).dump(2); !slices.Equal(got, want) {
+			t.Fatalf("round %d: after a restart\n got %.150q\nwant %.150q", round, got, want)
+		}
+		s.Close()
+	}
+	eventually(t, "every page is free", func() bool { return page.InUse() <= before })
+}
+
+func TestSnapshotsCleanUpTheLogAndReuseImages(t *testing.T) {
+	disk := memfs.New()
+	config := onDisk(disk)
+	config.minLogBytes = 64 << 10
+	s := start(t, config)
+	c := connect(t, s)
+	c.fill("still", "m", 40_000)
+	c.fill("changing", "m", 40_000)
+	eventually(t, "the log's size brings a snapshot", func() bool { return s.journal.Stats().SnapshotBytes > 0 })
+
+	imagesWritten := func() (n int) {
+		disk.SetHook(func(op memfs.Op) error {
+			if op.Kind == memfs.Create && strings.Contains(op.Name, "image") {
+				n++
+			}
+			return nil
+		})
+		defer disk.SetHook(nil)
+		c.expect("SAVE", "+OK")
+		return n
+	}
+	c.expect("SAVE", "+OK")
+	used := disk.Used()
+	for range 2 {
+		c.expect("ZINCRBY changing 1 m0", "")
+		if n := imagesWritten(); n != 1 || disk.Used() > used*11/10 {
+			t.Fatalf("%d images were written, and the folder grew from %d to %d bytes", n, used, disk.Used())
+		}
+		s.Close()
+		s = start(t, config)
+		c = connect(t, s)
+	}
+	c.expect("ZRANK still m39999 WITHSCORE", `[:39999 "39999"]`)
+	c.expect("ZSCORE changing m0", `"2"`)
+}
+
+func TestKeysThatNobodyAsksForStillExpire(t *testing.T) {
+	c := connect(t, start(t, onDisk(memfs.New())))
+	var sets [][]string
+	for i := range 20_000 {
+		sets = append(sets, []string{"SET", fmt.Sprint(i), "x", "PX", "20"})
+	}
+	c.pipeline(append(sets, []string{"SET", "stays", "x", "EX", "1000"})...)
+	eventually(t, "one key is left", func() bool { return c.do("DBSIZE").Text == "1" })
+	c.expect("GET stays", `"x"`)
+}
