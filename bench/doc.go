@@ -1,0 +1,17 @@
+// Bench races Laurel against Redis and Valkey and prints the results as Markdown.
+//
+//	go run ./bench                                # every suite
+//	go run ./bench mix --rows zadd --rounds 3     # one row, while tuning
+//	go run ./bench shapes --shapes uuid,hot
+//
+// A race starts fresh servers on one core, gives them the same data, and checks
+// that their replies agree. It then times each row from another core, in rounds
+// in which the servers take turns. Only ratios from one run mean anything.
+//
+// Requests are recorded on a tape before the clock starts, and no tape is played
+// twice: a replayed ZADD would set the score that its member already has, and
+// replayed reads would find their members in the cache.
+//
+// To measure something new, add to a table: a command in row.go, a kind of data
+// in shape.go, a race or a suite in suite.go.
+package main

@@ -1,0 +1,77 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+)
+
+const maxMemoryRounds = 3 // each is a whole load, and memory varies less than speed
+
+var memoryRows = []struct {
+	shape shape
+	must  float64
+}{
+	{standard, 1.5},
+	{smallBoards, 1},
+}
+
+func (b *bench) memory(ctx context.Context) error {
+	var table [][]string
+	for _, row := range memoryRows {
+		samples := make([][]float64, len(b.programs))
+		for range min(b.Rounds, maxMemoryRounds) {
+			sizes, err := b.bytesPerMember(ctx, row.shape)
+			if err != nil {
+				return fmt.Errorf("%s: %w", row.shape.title, err)
+			}
+			for i, size := range sizes {
+				samples[i] = append(samples[i], size)
+			}
+		}
+		sizes := each(samples, median)
+		cells := []string{row.shape.title}
+		for _, size := range sizes {
+			cells = append(cells, fmt.Sprintf("%.1f", size))
+		}
+		if b.hasRatios() {
+			ratio := slices.Min(sizes[1:]) / sizes[0]
+			cells = append(cells, times(ratio)+" less", verdict(ratio, row.must))
+		}
+		table = append(table, cells)
+	}
+
+	printTitle("Memory", "Growth of the resident set, in bytes a member, with no collection forced.")
+	printTable(b.columns("Data", "Ratio", "Must"), table)
+	return nil
+}
+
+// bytesPerMember loads a fresh server of each program and returns how much each grew.
+func (b *bench) bytesPerMember(ctx context.Context, sh shape) ([]float64, error) {
+	var servers []*server
+	var sizes []float64
+	for _, p := range b.programs {
+		s, err := b.start(ctx, p, sh, everysec)
+		if err != nil {
+			return nil, err
+		}
+		defer s.stop()
+		before, err := residentBytes(s.process.Pid)
+		if err != nil {
+			return nil, s.blame(err)
+		}
+		if err := s.load(ctx); err != nil {
+			return nil, err
+		}
+		after, err := residentBytes(s.process.Pid)
+		if err != nil {
+			return nil, s.blame(err)
+		}
+		servers = append(servers, s)
+		sizes = append(sizes, float64(after-before)/float64(sh.members()))
+	}
+	// A server that had lost members would look small.
+	return sizes, checkAgreement(ctx, servers, anyTen)
+}

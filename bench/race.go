@@ -1,0 +1,149 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	warmUpRounds  = 2   // a short one to find each server's rate, then a full one
+	agreeCommands = 250 // of each row, in each pass
+)
+
+// A race times some rows on fresh servers.
+type race struct {
+	title string
+	shape shape
+	rows  []row
+	pace  pace
+	fsync fsyncPolicy
+
+	// The ratios that the rows' geometric mean and the worst row must reach, if any.
+	mustMean, mustWorst float64
+}
+
+// hold runs the races and prints a table for each.
+func (b *bench) hold(ctx context.Context, races ...race) error {
+	for _, r := range races {
+		rows := chosen(r.rows, b.Rows)
+		if len(rows) == 0 {
+			continue
+		}
+		results, err := b.runRace(ctx, r, rows)
+		if err != nil {
+			return fmt.Errorf("%s: %w", r.shape.title, err)
+		}
+		b.printRace(r, results)
+	}
+	return nil
+}
+
+func (b *bench) runRace(ctx context.Context, r race, rows []row) ([]result, error) {
+	var servers []*server
+	for _, p := range b.programs {
+		s, err := b.start(ctx, p, r.shape, r.fsync)
+		if err != nil {
+			return nil, err
+		}
+		defer s.stop()
+		if err := s.load(ctx); err != nil {
+			return nil, err
+		}
+		servers = append(servers, s)
+	}
+
+	// Twice, so that the reads see what the writes did.
+	for _, row := range slices.Concat(rows, rows) {
+		if err := checkAgreement(ctx, servers, row); err != nil {
+			return nil, fmt.Errorf("%s: %w", row, err)
+		}
+	}
+
+	var results []result
+	var t tape
+	for _, row := range rows {
+		rates, err := b.timeRow(ctx, servers, &t, row, r.pace)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", row, err)
+		}
+		progress("%s, %s: %v", r.title, row, rates)
+		results = append(results, result{row, rates})
+	}
+	return results, nil
+}
+
+// checkAgreement sends the servers the same commands and compares their replies.
+// It must come before any timing, in which each gets as many as it can take.
+func checkAgreement(ctx context.Context, servers []*server, r row) error {
+	var t tape
+	var want [][]string
+	for i, s := range servers {
+		var replies strings.Builder
+		t.record(r, s.data, agreeCommands, oneByOne.batchSize)
+		if _, err := s.play(ctx, &t, oneByOne.connections, &replies); err != nil {
+			return err
+		}
+		got := splitReplies(replies.String(), r.replyLines)
+		if i == 0 {
+			want = got
+		}
+		for n := range got {
+			if !slices.EqualFunc(want[n], got[n], sameLine) {
+				request, _ := t.batch(n)
+				return fmt.Errorf("to %q, %s replies %q but %s replies %q", request, servers[0].title, want[n], s.title, got[n])
+			}
+		}
+	}
+	return nil
+}
+
+// timeRow returns each server's median rate. In a round the servers take turns
+// of about the same length, so that the machine's noise falls on all of them.
+func (b *bench) timeRow(ctx context.Context, servers []*server, t *tape, r row, p pace) ([]rate, error) {
+	commands := slices.Repeat([]int{firstTurn}, len(servers))
+	took := make([]time.Duration, len(servers))
+	samples := make([][]rate, len(servers))
+	for range warmUpRounds + b.Rounds {
+		// A server is charged for the whole round, not just for its turn, or the
+		// syncs and collections that it puts off would be free.
+		before, err := cpuTimes(servers)
+		if err != nil {
+			return nil, err
+		}
+		for i, s := range servers {
+			t.record(r, s.data, commands[i], p.batchSize)
+			if took[i], err = s.play(ctx, t, p.connections, io.Discard); err != nil {
+				return nil, err
+			}
+			if err := s.settle(ctx); err != nil {
+				return nil, err
+			}
+		}
+		after, err := cpuTimes(servers)
+		if err != nil {
+			return nil, err
+		}
+		for i, n := range commands {
+			samples[i] = append(samples[i], rate{cpu: perSecond(n, after[i]-before[i]), clock: perSecond(n, took[i])})
+			commands[i] = nextTurn(n, took[i], b.Seconds)
+		}
+	}
+	return each(samples, func(rates []rate) rate { return medianRate(rates[warmUpRounds:]) }), nil
+}
+
+func cpuTimes(servers []*server) ([]time.Duration, error) {
+	times := make([]time.Duration, len(servers))
+	for i, s := range servers {
+		var err error
+		if times[i], err = cpuTime(s.process.Pid); err != nil {
+			return nil, s.blame(err)
+		}
+	}
+	return times, nil
+}

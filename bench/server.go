@@ -1,0 +1,158 @@
+//go:build linux
+
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"strconv"
+	"syscall"
+	"time"
+)
+
+const (
+	maxStartWait  = 30 * time.Second
+	maxSettleWait = time.Minute           // far longer than a snapshot of the largest shape
+	glance        = 20 * time.Millisecond // between looks at a server that is starting or settling
+	idleCPU       = glance / 20           // a server that uses less in a glance is only running timers
+	loadCommands  = 1 << 20               // on each tape of a load, to keep the tapes small
+)
+
+// A server is a running program, and the source of the commands sent to it.
+type server struct {
+	program
+	data     *dataset
+	port     int
+	loadCore int
+	dir      string
+	process  *os.Process
+	log      bytes.Buffer  // safe to read once exited is closed
+	exited   chan struct{} // closed when the process has ended
+}
+
+// start runs p, empty, on the servers' core and waits for it to answer.
+func (b *bench) start(ctx context.Context, p program, sh shape, fsync fsyncPolicy) (_ *server, err error) {
+	s := &server{program: p, data: newDataset(sh, "board:"), loadCore: b.loadCore, exited: make(chan struct{})}
+	if s.port, err = freePort(); err != nil {
+		return nil, err
+	}
+	if s.dir, err = os.MkdirTemp(b.scratch, p.String()+"-"); err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(p.path, p.args(s.dir, strconv.Itoa(s.port), fsync)...)
+	cmd.Stdout, cmd.Stderr = &s.log, &s.log
+	// Out of our process group, a server cannot take Ctrl-C as a cue to save its
+	// data. It still dies with us, even if we are killed.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	if err := onCore(b.serverCore, cmd.Start); err != nil {
+		return nil, err
+	}
+	s.process = cmd.Process
+	go func() {
+		_ = cmd.Wait() // the log says more than the status
+		close(s.exited)
+	}()
+	if err := s.awaitPong(ctx); err != nil {
+		s.stop()
+		return nil, err
+	}
+	return s, nil
+}
+
+func freePort() (int, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return 0, err
+	}
+	defer listener.Close()
+	return listener.Addr().(*net.TCPAddr).Port, nil
+}
+
+func (s *server) awaitPong(ctx context.Context) error {
+	var ping tape
+	ping.record(row{replyLines: 1, record: func(t *tape, _ *dataset) { t.add("PING") }}, nil, 1, 1)
+	for start := time.Now(); ; time.Sleep(glance) {
+		_, err := s.play(ctx, &ping, oneByOne.connections, io.Discard)
+		if err == nil || ctx.Err() != nil || s.hasExited() || time.Since(start) > maxStartWait {
+			return err
+		}
+	}
+}
+
+// stop kills the server, as nobody wants its data.
+func (s *server) stop() {
+	_ = s.process.Kill() // fails only if it has ended already
+	<-s.exited
+	os.RemoveAll(s.dir)
+}
+
+// hasExited waits a moment, as a dying process closes its sockets first.
+func (s *server) hasExited() bool {
+	select {
+	case <-s.exited:
+		return true
+	case <-time.After(glance):
+		return false
+	}
+}
+
+// blame adds the server's name to an error, and its last words if it has died.
+func (s *server) blame(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case s.hasExited():
+		return fmt.Errorf("%s has exited: %w\n%s", s.title, err, &s.log)
+	default:
+		return fmt.Errorf("%s: %w", s.title, err)
+	}
+}
+
+// play times a tape from the load's core, and copies the replies to out.
+func (s *server) play(ctx context.Context, t *tape, connections int, out io.Writer) (took time.Duration, err error) {
+	c, err := dial(s.port, connections)
+	if err != nil {
+		return 0, s.blame(err)
+	}
+	defer c.close()
+	err = onCore(s.loadCore, func() error {
+		took, err = stopwatch(func() error { return c.play(ctx, t, out) })
+		return err
+	})
+	return took, s.blame(err)
+}
+
+// load fills the server's boards.
+func (s *server) load(ctx context.Context) error {
+	progress("loading %s into %s", s.data.title, s.title)
+	var t tape
+	for len(s.data.waiting) > 0 {
+		t.record(newcomer, s.data, min(len(s.data.waiting), loadCommands), pipelined.batchSize)
+		if _, err := s.play(ctx, &t, pipelined.connections, io.Discard); err != nil {
+			return err
+		}
+	}
+	return s.settle(ctx)
+}
+
+// settle waits for background work, such as a snapshot, to end. It would slow
+// the next server, which shares the core.
+func (s *server) settle(ctx context.Context) error {
+	last := -idleCPU
+	for start := time.Now(); time.Since(start) < maxSettleWait; time.Sleep(glance) {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		used, err := cpuTime(s.process.Pid)
+		if err != nil || used-last < idleCPU {
+			return s.blame(err)
+		}
+		last = used
+	}
+	return s.blame(fmt.Errorf("still busy %v after its last command", maxSettleWait))
+}

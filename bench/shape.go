@@ -1,0 +1,152 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+)
+
+// A shape describes the data of a race.
+type shape struct {
+	name    string // on the command line
+	title   string // in a table
+	boards  int
+	size    int // members on each board
+	scoring scoring
+	uuids   bool // names are UUIDs, not 16 bytes that share a prefix
+	hot     bool // members are picked by Zipf's law, not uniformly
+}
+
+func (s shape) String() string { return s.name }
+func (s shape) members() int   { return s.boards * s.size }
+
+type scoring int
+
+const (
+	whole      scoring = iota // random whole numbers below scoreLimit
+	fractional                // the same range, with all the digits of a float64
+	tied                      // 1 to tiedScores, before and after every write
+	rising                    // each new score is the highest yet, as times are
+)
+
+const (
+	scoreLimit = 1_000_000_000
+	tiedScores = 100
+
+	// scoreStep is the usual gap between neighbours among a million members. With
+	// increments up to this size, some change a member's rank and some do not.
+	scoreStep = 1000
+
+	zipfExponent = 1.01 // the classic 1, as nearly as package rand allows
+)
+
+var (
+	standard    = shape{name: "standard", title: "a million members", boards: 1, size: 1_000_000}
+	smallBoards = shape{name: "boards", title: "100,000 boards of ten", boards: 100_000, size: 10}
+
+	untunedShapes = []shape{
+		{name: "thousand", title: "a thousand members", boards: 1, size: 1000},
+		{name: "ten-million", title: "ten million members", boards: 1, size: 10_000_000},
+		{name: "uuid", title: "UUID names", boards: 1, size: 1_000_000, uuids: true},
+		{name: "ties", title: "a hundred distinct scores", boards: 1, size: 1_000_000, scoring: tied},
+		{name: "fractions", title: "fractions", boards: 1, size: 1_000_000, scoring: fractional},
+		{name: "rising", title: "rising scores", boards: 1, size: 1_000_000, scoring: rising},
+		{name: "hot", title: "hot members", boards: 1, size: 1_000_000, hot: true},
+		smallBoards,
+	}
+)
+
+// A dataset makes up the arguments of one server's commands. Its members are
+// numbers. Datasets of one shape start alike, and so give the same commands.
+type dataset struct {
+	shape
+	keyPrefix string
+	rng       *rand.Rand
+	zipf      *rand.Zipf
+	waiting   []int     // members yet to be loaded
+	scores    []float64 // what the server holds, so that every write can change it
+	latest    float64   // the last rising score
+}
+
+func newDataset(s shape, keyPrefix string) *dataset {
+	rng := rand.New(rand.NewPCG(1, 2))
+	return &dataset{
+		shape:     s,
+		keyPrefix: keyPrefix,
+		rng:       rng,
+		zipf:      rand.NewZipf(rng, zipfExponent, 1, uint64(s.members()-1)),
+		waiting:   rng.Perm(s.members()),
+		scores:    make([]float64, s.members()),
+	}
+}
+
+// arrive returns a member that is not on its board yet.
+func (d *dataset) arrive() int {
+	m := d.waiting[0]
+	d.waiting = d.waiting[1:]
+	return m
+}
+
+// pick returns the member that the next command is about.
+func (d *dataset) pick() int {
+	if d.hot {
+		return int(d.zipf.Uint64())
+	}
+	return d.rng.IntN(d.members())
+}
+
+// key names the board that member m is on.
+func (d *dataset) key(m int) string {
+	return d.keyPrefix + strconv.Itoa(m/d.size)
+}
+
+func (d *dataset) memberName(m int) string {
+	if !d.uuids {
+		return "player:" + strconv.Itoa(100_000_000+m)
+	}
+	bits := rand.NewPCG(uint64(m), uint64(m))
+	hi, lo := bits.Uint64(), bits.Uint64()
+	return fmt.Sprintf("%08x-%04x-%04x-%04x-%012x", hi>>32, uint16(hi>>16), uint16(hi), uint16(lo), lo>>16)
+}
+
+// anyScore returns a random score from the range that the boards were loaded with.
+func (d *dataset) anyScore() float64 {
+	switch d.scoring {
+	case tied:
+		return float64(1 + d.rng.IntN(tiedScores))
+	case fractional:
+		return d.rng.Float64() * scoreLimit
+	default:
+		return float64(d.rng.IntN(scoreLimit))
+	}
+}
+
+// rescore gives m a new score and returns it. It is never the old score, which
+// a server would neither move nor log.
+func (d *dataset) rescore(m int) float64 {
+	for old := d.scores[m]; d.scores[m] == old; {
+		if d.scoring == rising {
+			d.latest += scoreStep
+			d.scores[m] = d.latest
+		} else {
+			d.scores[m] = d.anyScore()
+		}
+	}
+	return d.scores[m]
+}
+
+// increment changes m's score and returns the difference, which is never zero.
+func (d *dataset) increment(m int) float64 {
+	if d.scoring == tied {
+		old := d.scores[m]
+		return d.rescore(m) - old
+	}
+	step := float64(1 + d.rng.IntN(scoreStep))
+	if d.scoring == fractional {
+		step += d.rng.Float64()
+	}
+	d.scores[m] += step
+	return step
+}
