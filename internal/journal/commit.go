@@ -91,21 +91,22 @@ func (j *Journal) lead(position uint64) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.leading = false
-	if len(j.waiters) > 0 {
-		j.waiters[0].wake <- struct{}{}
-		j.waiters = slices.Delete(j.waiters, 0, 1)
-	}
+	j.wake()
 }
 
-// wakeFinished wakes those whose wait is over. The caller holds j.mu.
-func (j *Journal) wakeFinished() {
-	durable := j.Durable()
+// wake wakes those whose wait is over, and one of the rest if they have no
+// leader. The caller holds j.mu.
+func (j *Journal) wake() {
+	durable, needLeader := j.Durable(), !j.leading
 	j.waiters = slices.DeleteFunc(j.waiters, func(w *waiter) bool {
-		finished := w.position <= durable || j.err != nil
-		if finished {
-			w.wake <- struct{}{}
+		if w.position > durable && j.err == nil {
+			if !needLeader {
+				return false
+			}
+			needLeader = false
 		}
-		return finished
+		w.wake <- struct{}{}
+		return true
 	})
 }
 
@@ -142,7 +143,7 @@ func (j *Journal) flushLocked() error {
 		return j.err
 	}
 	j.durable.Store(j.backlog[done-1].last)
-	j.wakeFinished()
+	j.wake()
 	j.pending.recycle(j.backlog[:done])
 	j.backlog = slices.Delete(j.backlog, 0, done)
 	return err

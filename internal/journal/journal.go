@@ -245,7 +245,7 @@ func (j *Journal) fail(err error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.err = cmp.Or(j.err, err)
-	j.wakeFinished()
+	j.wake()
 }
 
 func (j *Journal) failure() error {

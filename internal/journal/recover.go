@@ -96,10 +96,7 @@ func (d *folder) removeLeftovers(m *manifest, lastSegment uint64) error {
 	if err := d.Sync(); err != nil {
 		return err
 	}
-	if err := d.sweep(func(name fileName) bool {
+	return d.sweep(func(name fileName) bool {
 		return !m.needs(name) || name.kind == segmentKind && name.id > lastSegment
-	}); err != nil {
-		return err
-	}
-	return d.Sync()
+	})
 }
