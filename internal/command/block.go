@@ -103,8 +103,9 @@ func (s *Session) awaited(e *entry) bool {
 
 // serveWaiters runs blocked commands for as long as the keys that changed can serve them.
 func (s *Session) serveWaiters() {
-	for i := 0; i < len(s.ready); i++ {
-		k := s.ready[i]
+	for done := 0; done < len(s.ready); { // serving may add to it
+		k := s.ready[done]
+		done++
 		in := s.store.interests[k.stripe()].keys[k]
 		for next := 0; in != nil && next < len(in.waiters); {
 			e := s.findIn(k.db, []byte(k.key))

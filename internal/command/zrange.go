@@ -97,9 +97,10 @@ func rangeCommand(name string, m measure, d direction) Command {
 		if string(args[2]) == "0" || q.parse(m, d, args[2:], false) != nil {
 			return
 		}
-		if q.measure == byRank {
+		switch q.measure {
+		case byRank:
 			l.Range(rows, q.span(rows))
-		} else if q.measure == byScore {
+		case byScore:
 			l.scores(rows, &q.interval)
 		}
 	}

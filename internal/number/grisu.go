@@ -72,12 +72,13 @@ func grisu2(f float64) (digits uint64, power int) {
 func shortest(high, slack, gap uint64, shift uint) (digits uint64, power int) {
 	unit := uint64(1) << shift
 	digits, rest := high>>shift, high&(unit-1)
-	if rest <= slack {
+	enough := rest <= slack
+	if enough {
 		for digits >= 10 && rest+digits%10*unit <= slack {
 			digits, rest, unit, power = digits/10, rest+digits%10*unit, unit*10, power+1
 		}
 	}
-	for rest > slack {
+	for ; !enough; enough = rest < slack {
 		rest, slack, gap, power = rest*10, slack*10, gap*10, power-1
 		digits, rest = digits*10+rest>>shift, rest&(unit-1)
 	}

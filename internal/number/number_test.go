@@ -17,7 +17,7 @@ func TestPrintsAsRedisDoes(t *testing.T) {
 		0: "0", 150: "150", -2.5: "-2.5", 1 << 62: "4611686018427387904", 4611686018427388928: "4611686018427389000",
 		4.7e18: "4.7e+18", 1e21: "1e+21", 1e23: "99999999999999990000000", 123456789012345678901: "123456789012345680000",
 		1e-5: "0.00001", 1e-6: "0.000001", 1e-7: "1e-7", 1.2345e-5: "1.2345e-5", 0.00123456789012: "0.00123456789012",
-		5e-324: "5e-324", math.MaxFloat64: "1.7976931348623157e+308", math.Inf(1): "inf", math.Inf(-1): "-inf",
+		3.185e46: "3.1850000000000003e+46", 5e-324: "5e-324", math.MaxFloat64: "1.7976931348623157e+308", math.Inf(1): "inf", math.Inf(-1): "-inf",
 	} {
 		if got := printed(f); got != want {
 			t.Errorf("%g prints as %s, want %s", f, got, want)
@@ -58,7 +58,7 @@ func TestSpellings(t *testing.T) {
 			t.Errorf("%q was read as %g", text, got)
 		}
 	}
-	for text, want := range map[string]float64{"": 0, " 1": 1, "1e400": math.Inf(1), "2\x00x": 2} {
+	for text, want := range map[string]float64{"": 0, "\t 1": 1, "1e400": math.Inf(1), "2\x00x": 2} {
 		if got, ok := ParseBound([]byte(text)); !ok || got != want {
 			t.Errorf("the bound %q was read as %g", text, got)
 		}

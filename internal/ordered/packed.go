@@ -140,5 +140,5 @@ func (p *packed) remove(offset, n int) {
 		end = b.skip(end, b.width())
 	}
 	b[0] -= byte(n)
-	*p = append(b[:offset], b[end:]...)
+	*p = b[:offset+copy(b[offset:], b[end:])]
 }

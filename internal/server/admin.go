@@ -89,11 +89,12 @@ func (a *admin) info(s *command.Session, args [][]byte) error {
 	var sections []string
 	for _, section := range a.sections(s) {
 		if all || asked(strings.ToLower(section.title)) {
-			text := "# " + section.title + "\r\n"
+			var text strings.Builder
+			fmt.Fprintf(&text, "# %s\r\n", section.title)
 			for field := range slices.Chunk(section.fields, 2) {
-				text += fmt.Sprintf("%s:%v\r\n", field...)
+				fmt.Fprintf(&text, "%s:%v\r\n", field...)
 			}
-			sections = append(sections, text)
+			sections = append(sections, text.String())
 		}
 	}
 	s.Out.Text(strings.Join(sections, "\r\n"))
