@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"net"
 	"os"
 	"runtime"
+	"runtime/pprof"
 	"slices"
 	"sync"
 	"time"
@@ -44,6 +46,17 @@ func (b *bench) cores(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, srv.Close()) }()
+
+	if b.Profile != "" {
+		var profile bytes.Buffer
+		if err := pprof.StartCPUProfile(&profile); err != nil {
+			return err
+		}
+		defer func() {
+			pprof.StopCPUProfile()
+			err = errors.Join(err, os.WriteFile(b.Profile, profile.Bytes(), 0o644))
+		}()
+	}
 
 	board := shape{boards: 1, size: standard.size / workerCount}
 	workers := make([]*worker, workerCount)
@@ -96,14 +109,14 @@ func feed(ctx context.Context, srv *laurel.Server, workers []*worker, r row, n i
 	defer fail(nil)
 	conns := each(workers, func(w *worker) *tapeConn {
 		w.tape.record(r, w.data, n, pipelined.batchSize)
-		return &tapeConn{tape: &w.tape, owed: tally(n * r.replyLines), answered: make(chan struct{}), ctx: ctx, fail: fail}
+		return &tapeConn{tape: &w.tape, answered: make(chan struct{}, 1), ctx: ctx, fail: fail}
 	})
 	return stopwatch(func() error {
 		var group sync.WaitGroup
 		for _, conn := range conns {
 			group.Go(func() {
 				srv.ServeConn(conn)
-				if conn.owed != 0 {
+				if conn.owed != 0 || conn.next < len(conn.tape.batches) {
 					fail(errors.New("the server closed a connection that was owed replies"))
 				}
 			})
@@ -120,26 +133,29 @@ type tapeConn struct {
 	unread []byte // of this batch
 
 	owed     tally
-	answered chan struct{} // closed when nothing is owed
+	answered chan struct{} // signals that a batch has all its replies
 
 	ctx  context.Context
 	fail context.CancelCauseFunc
 }
 
-// Read gives at most one batch, as a socket would. Like a real client, it does
-// not hang up before the last reply.
+// Read keeps one batch in flight, as the client of the other suites does.
 func (c *tapeConn) Read(p []byte) (int, error) {
 	if len(c.unread) == 0 {
-		if c.next == len(c.tape.batches) {
+		if c.next > 0 {
 			select {
 			case <-c.answered:
 			case <-c.ctx.Done():
+				return 0, io.EOF
 			case <-time.After(maxSilence):
 				c.fail(errSilence)
+				return 0, io.EOF
 			}
+		}
+		if c.next == len(c.tape.batches) {
 			return 0, io.EOF
 		}
-		c.unread, _ = c.tape.batch(c.next)
+		c.unread, c.owed = c.tape.batch(c.next)
 		c.next++
 	}
 	n := copy(p, c.unread)
@@ -154,7 +170,7 @@ func (c *tapeConn) Write(p []byte) (int, error) {
 		return 0, err
 	}
 	if before > 0 && c.owed == 0 {
-		close(c.answered)
+		c.answered <- struct{}{}
 	}
 	return len(p), nil
 }

@@ -23,6 +23,7 @@ type options struct {
 	Rounds  int      `default:"5" help:"Timed rounds for each row, after the warm-up."`
 	Seconds float64  `default:"0.15" help:"Length of each server's turn in a round."`
 	Dir     string   `type:"existingdir" default:"${temp}" help:"Where the servers keep their data: a folder on a real disk."`
+	Profile string   `placeholder:"FILE" help:"Write a CPU profile of the cores suite."`
 	Laurel  string   `placeholder:"PATH" help:"A laurel binary to run, instead of building ./cmd/laurel."`
 	Redis   string   `placeholder:"PATH" help:"The redis-server to run, instead of the one in .tools or on PATH."`
 	Valkey  string   `placeholder:"PATH" help:"The valkey-server to run, instead of the one in .tools or on PATH."`

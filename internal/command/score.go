@@ -31,7 +31,7 @@ func wordKey(word uint64) (key [scoreBytes]byte) {
 func scoreKey(score float64) [scoreBytes]byte { return wordKey(scoreWord(score)) }
 
 func scoreOf(key ordered.Key) float64 {
-	word := key.Word(0)
+	word := key.Word()
 	if word&signBit == 0 {
 		return math.Float64frombits(-word)
 	}

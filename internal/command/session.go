@@ -38,6 +38,7 @@ type Session struct {
 	turn
 
 	scratch ordered.Collection // the small collection that a command is using
+	cursor  ordered.Cursor
 	ahead   lookahead
 }
 

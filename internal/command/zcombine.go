@@ -209,8 +209,8 @@ rows:
 		pace()
 		score := orZero(c.sources[0].score(row))
 		for _, src := range c.sources[1:] {
-			other, ok := src.Get(row.Name)
-			if !ok {
+			var other ordered.Row
+			if !src.Get(row.Name, &other) {
 				continue rows
 			}
 			score = c.aggregate(score, src.score(other))
@@ -240,7 +240,7 @@ func (c *combination) subtract(pace func(), yield func(name []byte, score float6
 	defer small.Free()
 	others = append(others, &small.Rows)
 	for row := range first.All() {
-		if pace(); !slices.ContainsFunc(others, func(r *ordered.Rows) bool { _, ok := r.Get(row.Name); return ok }) {
+		if pace(); !slices.ContainsFunc(others, func(r *ordered.Rows) bool { return r.Get(row.Name, new(ordered.Row)) }) {
 			yield(row.Name, scoreOf(row.Key))
 		}
 	}

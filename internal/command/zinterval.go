@@ -97,7 +97,7 @@ func seekName(rows *ordered.Rows, end []byte, past byte) int {
 	case '+':
 		return rows.Len()
 	}
-	key := wordKey(rows.At(0).Key.Word(0))
+	key := wordKey(rows.At(0).Key.Word())
 	bound := append(append(make([]byte, 0, 64), key[:]...), end[1:]...)
 	if end[0] == past {
 		bound = append(bound, 0)

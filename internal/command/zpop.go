@@ -75,7 +75,8 @@ func (d direction) blockingPop(s *Session, args [][]byte) error {
 	span := page(ordered.Span{To: z.Len()}, d, 0, 1)
 	s.Out.Array(3)
 	s.Out.Bulk(key)
-	s.writeRow(z.At(span.From), flat)
+	row := z.At(span.From)
+	s.writeRow(&row, flat)
 	s.removeSpan(z, span)
 	return nil
 }

@@ -26,12 +26,11 @@ func (s *Session) startRows(n int, l layout) {
 }
 
 // writeRow reports whether more rows are wanted: EXEC drops a reply that grows past its limit.
-func (s *Session) writeRow(row ordered.Row, l layout) bool {
-	if l == paired {
-		s.Out.Array(2)
-	}
-	if s.Out.Bulk(row.Name); l != namesOnly {
-		s.Out.Float(scoreOf(row.Key))
+func (s *Session) writeRow(row *ordered.Row, l layout) bool {
+	if l == namesOnly {
+		s.Out.Bulk(row.Name)
+	} else {
+		s.Out.Scored(row.Name, scoreOf(row.Key), l == paired)
 	}
 	s.stream()
 	return len(s.Out.Buf) <= maxExecReplyBytes
@@ -39,8 +38,9 @@ func (s *Session) writeRow(row ordered.Row, l layout) bool {
 
 func (s *Session) writeRange(rows *ordered.Rows, span ordered.Span, d direction, l layout) {
 	s.startRows(span.Len(), l)
-	for row := range rows.Range(span, bool(d)) {
-		if !s.writeRow(row, l) {
+	c := &s.cursor
+	for c.Start(rows, span, bool(d)); c.Next(); {
+		if !s.writeRow(&c.Row, l) {
 			return
 		}
 	}

@@ -114,7 +114,8 @@ func (s *Session) add(o addOptions, args [][]byte) error {
 			}
 			s.ahead.fetch()
 		}
-		row, found := z.Get(pairs[2*i+1])
+		var row ordered.Row
+		found := z.Get(pairs[2*i+1], &row)
 		old := scoreOf(row.Key)
 		if found && o.nx || !found && o.xx {
 			continue
@@ -180,7 +181,7 @@ func zcard(s *Session, args [][]byte) error {
 }
 
 func (s *Session) writeScore(z *ordered.Collection, name []byte) {
-	if row, ok := z.Get(name); ok {
+	if row := new(ordered.Row); z.Get(name, row) {
 		s.Out.Float(scoreOf(row.Key))
 	} else {
 		s.Out.Null()
@@ -273,7 +274,7 @@ func zrandmember(s *Session, args [][]byte) (err error) {
 			defer view.Close()
 			s.startRows(n, layout)
 			for rank := range pick(view.Len(), n, count > 0) {
-				if !s.writeRow(view.At(rank), layout) {
+				if row := view.At(rank); !s.writeRow(&row, layout) {
 					return
 				}
 			}

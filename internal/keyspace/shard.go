@@ -53,7 +53,7 @@ func (s *Shard) Get(key []byte) Value {
 
 // Peek is Get, but changes nothing and never waits.
 func (s *Shard) Peek(key []byte) (v Value) {
-	if row, ok := s.keys.Get(key); ok {
+	if row := new(ordered.Row); s.keys.Get(key, row) {
 		if handle, large := v.decode(row.Value); large {
 			v.object = s.objects[handle]
 		}
@@ -148,7 +148,7 @@ func (s *Shard) Save(key []byte, old *Value, t Type, rows *ordered.Collection) {
 func (s *Stripe) Overdue(now int64) (db int, key []byte, ok bool) {
 	for db, shard := range s.shards {
 		if shard != nil && shard.deadlines.Len() > 0 {
-			if row := shard.deadlines.At(0); int64(row.Key.Word(0)) < now {
+			if row := shard.deadlines.At(0); int64(row.Key.Word()) < now {
 				return db, bytes.Clone(row.Name), true
 			}
 		}

@@ -2,8 +2,8 @@ package number
 
 import (
 	"encoding/binary"
+	"fmt"
 	"math"
-	"math/bits"
 	"strconv"
 )
 
@@ -15,46 +15,60 @@ var powersOfTen = [...]uint64{
 	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19,
 }
 
-// eightDigits spreads v, below 1e8, over eight bytes, the first digit lowest.
-// Each step divides every part of the word at once.
-func eightDigits(v uint64) uint64 {
-	x := v/10000 | v%10000<<32
-	high := x * 10486 >> 20 & 0x7f_0000007f
-	x = high | (x-high*100)<<16
-	high = x * 103 >> 10 & 0xf_000f_000f_000f
-	return high | (x-high*10)<<8
-}
-
-const asciiZeros = 0x30303030_30303030
+// triples has the three digits of each number below 1000, the first in the lowest
+// byte, and in the highest how many of them are leading zeros.
+var triples = func() (t [1000]uint32) {
+	for i := range t {
+		t[i] = binary.LittleEndian.Uint32(fmt.Appendf(nil, "%03d%c", i, 3-len(strconv.Itoa(i))))
+	}
+	return t
+}()
 
 // PutInt prints v at the start of b, which has MaxLen bytes, and returns its length.
 func PutInt(b []byte, v int64) int {
-	n, u := 0, uint64(v)
 	if v < 0 {
-		b[0], n, u = '-', 1, -u
+		b[0] = '-'
+		return 1 + putUint(b[1:], -uint64(v))
 	}
-	if u >= 1e16 {
-		return len(strconv.AppendInt(b[:0], v, 10))
+	return putUint(b, uint64(v))
+}
+
+func putUint(b []byte, v uint64) (n int) {
+	first := func(v uint32) int {
+		t := triples[v]
+		binary.LittleEndian.PutUint32(b, t>>(t>>21&24))
+		return 3 - int(t>>24)
 	}
-	first := u
-	if u >= 1e8 {
-		first = u / 1e8
+	low := uint32(v)
+	switch {
+	case v < 1e3:
+		return first(low)
+	case v < 1e6:
+		n = first(low / 1e3)
+		binary.LittleEndian.PutUint32(b[n:], triples[low%1e3])
+		return n + 3
+	case v < 1e9:
+		n = first(low / 1e6)
+	default:
+		n, low = putUint(b, v/1e9), uint32(v%1e9)
+		binary.LittleEndian.PutUint32(b[n:], triples[low/1e6])
+		n += 3
 	}
-	digits := eightDigits(first)
-	zeros := bits.TrailingZeros64(digits|1<<56) / 8
-	binary.LittleEndian.PutUint64(b[n:], (digits|asciiZeros)>>(8*zeros))
-	if n += 8 - zeros; u >= 1e8 {
-		binary.LittleEndian.PutUint64(b[n:], eightDigits(u-first*1e8)|asciiZeros)
-		n += 8
-	}
-	return n
+	binary.LittleEndian.PutUint64(b[n:], uint64(triples[low/1e3%1e3]&0xffffff)|uint64(triples[low%1e3])<<24)
+	return n + 6
 }
 
 // PutFloat prints f at the start of b, which has MaxLen bytes, and returns its length.
 func PutFloat(b []byte, f float64) int {
-	if v := int64(f); float64(v) == f && math.Abs(f) <= 1<<62 && math.Float64bits(f) != 1<<63 {
+	if v := int64(f); uint64(v-1) < 1<<62 && float64(v) == f {
+		return putUint(b, uint64(v))
+	} else if float64(v) == f && math.Abs(f) <= 1<<62 && math.Float64bits(f) != 1<<63 {
 		return PutInt(b, v)
 	}
+	return putDigits(b, f)
+}
+
+func putDigits(b []byte, f float64) int {
 	out := b[:0]
 	if math.Signbit(f) {
 		out, f = append(out, '-'), -f

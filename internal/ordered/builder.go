@@ -28,7 +28,7 @@ func NewBuilder(width int) *Builder {
 func (b *Builder) Add(row Row) (existing Key, found bool) {
 	p := b.rows
 	hash := p.hash(row.Name)
-	if old, at := p.find(hash, row.Name); at != 0 {
+	if old := new(Row); p.find(hash, row.Name, old) != 0 {
 		return old.Key, true
 	}
 	at, value := p.store(row.Key, row.Name, len(row.Value))
@@ -81,7 +81,7 @@ func (b *Builder) sort(pace func()) {
 	}
 	p, items := b.rows, make([]item, len(b.refs))
 	for i, at := range b.refs {
-		items[i] = item{Key(p.order(at)).Word(0), at}
+		items[i] = item{Key(p.order(at)).Word(), at}
 		pace()
 	}
 	slices.SortFunc(items, func(x, y item) int {

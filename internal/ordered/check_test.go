@@ -35,7 +35,7 @@ func (r *Rows) check() error {
 		}
 		var row Row
 		live += (decode(p.arena.read(at), p.width, &row) + 1) &^ 1
-		if _, found := p.find(p.hash(row.Name), row.Name); found != at {
+		if p.find(p.hash(row.Name), row.Name, new(Row)) != at {
 			return fmt.Errorf("the index does not lead to %q", row.Name)
 		}
 	}

@@ -70,7 +70,7 @@ func (c *Collection) Put(key Key, name []byte) { c.PutValue(key, name, 0) }
 func (c *Collection) PutValue(key Key, name []byte, valueLen int) []byte {
 	if c.large == nil {
 		c.own()
-		if _, _, offset, ok := c.small.find(name); ok {
+		if _, offset := c.small.find(name, new(Row)); offset != 0 {
 			c.small.remove(offset, 1)
 		}
 		if c.small.hasRoom(key, len(name), valueLen) {
@@ -86,15 +86,15 @@ func (c *Collection) PutValue(key Key, name []byte, valueLen int) []byte {
 // Delete removes the row with that name, and reports whether there was one.
 func (c *Collection) Delete(name []byte) bool {
 	if c.large == nil {
-		_, _, offset, ok := c.small.find(name)
-		if ok {
+		_, offset := c.small.find(name, new(Row))
+		if offset != 0 {
 			c.own()
 			c.small.remove(offset, 1)
 		}
-		return ok
+		return offset != 0
 	}
 	hash := c.large.hash(name)
-	_, at := c.large.find(hash, name)
+	at := c.large.find(hash, name, new(Row))
 	if at != 0 {
 		c.large.remove(hash, at)
 		c.repack(repackRows)

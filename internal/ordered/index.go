@@ -67,21 +67,23 @@ func (p *paged) depth(id uint32) int {
 	return d
 }
 
-func (p *paged) find(hash uint64, name []byte) (row Row, at ref) {
+// find returns a name's ref and reads its row, or returns zero.
+func (p *paged) find(hash uint64, name []byte, row *Row) ref {
 	buckets, tag := indexPageAt(p.index.addr[p.pageOf(hash)]), tagOf(hash)
 	for i := range uint64(pageBuckets) {
 		b := &buckets[(homeOf(hash)+i)%pageBuckets]
 		for m := b.match(tag); m != 0; m &= m - 1 {
-			at = b.refs[bits.TrailingZeros32(m)]
-			if decode(p.arena.read(at), p.width, &row); string(row.Name) == string(name) {
-				return row, at
+			at := b.refs[bits.TrailingZeros32(m)]
+			if decode(p.arena.read(at), p.width, row); string(row.Name) == string(name) {
+				return at
 			}
 		}
 		if b.passed == 0 {
 			break
 		}
 	}
-	return Row{}, 0
+	*row = Row{}
+	return 0
 }
 
 func (p *paged) indexAdd(hash uint64, at ref) {

@@ -2,18 +2,20 @@ package ordered
 
 import (
 	"math/bits"
+	"unsafe"
 
 	"github.com/laurel/laurel/internal/page"
 )
 
 const (
 	minLookaheadRows  = 8 << 10 // collections with fewer stay in the processor's cache
+	coldBranchRows    = 1 << 19 // with more, the lowest branches do not stay there either
 	maxLookaheadLines = 8       // of a value; the processor sees the pattern in longer ones
 )
 
 // A Lookahead brings into the cache what a batch of operations is about to read.
 // One operation waits for memory several times in a row. Here each step is taken
-// for the whole batch before the next, so the waits overlap. It changes nothing,
+// for the whole batch before the next, so the waits overlap. It changes no row,
 // and a wrong guess costs only time.
 type Lookahead struct {
 	names  []nameHint
@@ -33,6 +35,7 @@ type placeHint struct {
 	rows  *paged
 	probe probe
 	id    uint32
+	route route
 }
 
 type spanHint struct {
@@ -66,7 +69,9 @@ func (l *Lookahead) place(p *paged, order []byte, at ref) {
 func (l *Lookahead) Range(r *Rows, s Span) {
 	if s.Len() > 0 {
 		leaf, i := r.large.leafAt(s.From)
-		prefetchNode(leaf)
+		prefetch(page.Addr(unsafe.Pointer(leaf)))
+		prefetch(page.Addr(unsafe.Pointer(&leaf.entry[i])))
+		prefetch(page.Addr(unsafe.Pointer(&leaf.entry[min(i+s.Len(), maxEntries)])))
 		l.spans = append(l.spans, spanHint{r.large, s, leaf, i})
 	}
 }
@@ -77,16 +82,12 @@ func (l *Lookahead) Fetch() {
 		h := &l.names[i]
 		if m := h.bucket.match(tagOf(h.hash)); m != 0 {
 			h.at = h.bucket.refs[bits.TrailingZeros32(m)]
-			row := h.rows.arena.locate(h.at)
-			prefetch(row)
-			prefetch(row + cacheLine/2)
+			prefetchRow(h.rows.arena.locate(h.at))
 		}
 	}
 	for _, h := range l.spans {
 		for _, e := range h.leaf.entry[h.i:min(int(h.leaf.n), h.i+h.span.Len())] {
-			row := h.rows.arena.locate(e.ref())
-			prefetch(row)
-			prefetch(row + cacheLine/2)
+			prefetchRow(h.rows.arena.locate(e.ref()))
 		}
 	}
 	for _, h := range l.names {
@@ -101,16 +102,37 @@ func (l *Lookahead) Fetch() {
 	for depth, deeper := 0, len(l.places) > 0; deeper; depth++ {
 		deeper = false
 		for i := range l.places {
-			h := &l.places[i]
-			if level := h.rows.height - depth; level > 0 {
-				b := h.rows.branch(h.id)
-				h.id = b.child[h.rows.childFor(b, &h.probe)]
-				if level == 1 {
-					prefetchNode(h.rows.leaf(h.id))
-				}
-				deeper = deeper || level > 1
-			}
+			deeper = l.places[i].step(depth) || deeper
 		}
 	}
 	l.names, l.places, l.spans = l.names[:0], l.places[:0], l.spans[:0]
 }
+
+// step goes down one level, and reports whether more branches lie below.
+func (h *placeHint) step(depth int) bool {
+	p := h.rows
+	level := p.height - depth
+	if level <= 0 {
+		return false
+	}
+	b := p.branch(h.id)
+	i := p.childFor(b, &h.probe)
+	h.id, h.route = b.child[i], h.route|route(i)<<(stepBits*depth)
+	if level > 1 {
+		if level == 2 && p.count >= coldBranchRows {
+			page.Prefetch(p.branches.addr[h.id], branchBytes/cacheLine)
+		}
+		return true
+	}
+	page.Prefetch(p.leaves.addr[h.id], leafBytes/cacheLine)
+	if p.guesses == nil {
+		p.guesses = new(guesses)
+	}
+	p.guesses.note(&h.probe, h.route)
+	return false
+}
+
+func prefetch(a page.Addr) { page.Prefetch(a, 1) }
+
+// prefetchRow takes the next line too if a row of a usual length would reach it.
+func prefetchRow(a page.Addr) { page.Prefetch(a, 1+int(a%cacheLine)/(cacheLine/2)) }

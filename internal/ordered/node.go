@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"unsafe"
 )
 
 const (
@@ -83,8 +84,10 @@ func below[T entry | uint64 | uint32](a, b T) int {
 // at a time, which the processor overlaps.
 func countBelow[T entry | uint32](slots *[nodeSlots]T, v T) int {
 	i := 16 * (below(slots[15], v) + below(slots[31], v) + below(slots[47], v))
-	i += 4 * (below(slots[i+3], v) + below(slots[i+7], v) + below(slots[i+11], v))
-	return i + below(slots[i], v) + below(slots[i+1], v) + below(slots[i+2], v)
+	quarter := (*[12]T)(slots[i&48:])
+	i += 4 * (below(quarter[3], v) + below(quarter[7], v) + below(quarter[11], v))
+	last := (*[3]T)(slots[i:])
+	return i + below(last[0], v) + below(last[1], v) + below(last[2], v)
 }
 
 // search returns how many of a node's entries come before the probe, or are its row.
@@ -113,17 +116,17 @@ func (p *paged) search(n *node, to *probe) int {
 	return low
 }
 
-// count adds delta, which is 1 or -1, to the rows under child i.
+// count adds delta, which is 1 or -1, to the rows under child i. It works on two
+// counts to a word: neither overflows, so nothing carries between them.
 func (b *branch) count(i, delta int) {
-	i++
-	if i&1 == 1 {
-		b.before[i] += uint32(delta)
-		i++
+	pairs, high := (*[nodeSlots / 2]uint64)(unsafe.Pointer(&b.before)), uint64(delta)<<32
+	pairs[i/2] += high * uint64(^i&1)
+	both, rest := high+uint64(delta), pairs[i/2+1:]
+	for ; len(rest) >= 4; rest = rest[4:] {
+		rest[0], rest[1], rest[2], rest[3] = rest[0]+both, rest[1]+both, rest[2]+both, rest[3]+both
 	}
-	// Two counts to a word. Neither half overflows, so nothing carries between them.
-	pairs, both := b.pairs(), uint64(delta)<<32+uint64(delta)
-	for j := uint(i) / 2; j < nodeSlots/2; j++ {
-		pairs[j] += both
+	for j := range rest {
+		rest[j] += both
 	}
 }
 

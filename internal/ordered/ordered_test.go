@@ -69,7 +69,8 @@ func agree(r *Rows, m model, rng *rand.Rand) error {
 	for range min(len(m), 30) {
 		i := rng.IntN(len(m))
 		name := []byte(m[i].name)
-		row, found := r.Get(name)
+		var row Row
+		found := r.Get(name, &row)
 		rank, _, _ := r.Rank(name)
 		if !found || r.toModel(row) != m[i] || rank != i || r.toModel(r.At(i)) != m[i] {
 			return fmt.Errorf("%q has rank %d, want %d, or the wrong row", name, rank, i)
@@ -151,7 +152,17 @@ func TestAgreesWithSortedSliceWhileViewsAreOpen(t *testing.T) {
 			}
 			for step := range steps {
 				shrinking := step*6/steps%3 == 2
-				switch r := s.draw(rng); {
+				r := s.draw(rng)
+				if c.large != nil && len(m) > 0 && step%2 == 0 {
+					// Guesses for this step, and one that will have gone stale when it is used.
+					var l Lookahead
+					l.Name(&c.Rows, []byte(r.name), true)
+					l.Name(&c.Rows, []byte(m[rng.IntN(len(m))].name), true)
+					l.Bound(&c.Rows, []byte(r.key+r.name))
+					l.Range(&c.Rows, Span{len(m) / 2, len(m)})
+					l.Fetch()
+				}
+				switch {
 				case shrinking && len(m) > 0 && rng.IntN(10) > 0:
 					i := rng.IntN(len(m))
 					c.Delete(c.At(i).Name)
@@ -297,7 +308,7 @@ func TestViewsAreReadAndClosedWithoutTheLock(t *testing.T) {
 		readers.Go(func() {
 			defer v.Close()
 			for i := range n {
-				if rank, key, _ := v.Rank(numbered(i)); rank != i || key.Word(0)>>32 != round {
+				if rank, key, _ := v.Rank(numbered(i)); rank != i || key.Word()>>32 != round {
 					t.Errorf("view %d shows row %d at rank %d with key %x", round, i, rank, key)
 					return
 				}

@@ -39,17 +39,23 @@ func (p packed) skip(offset, width int) int {
 	return offset + decode(p[offset:], width, &row)
 }
 
-func (p packed) find(name []byte) (row Row, rank, offset int, ok bool) {
+// find reads a name's row, and returns its rank and offset. The offset is zero if there is none.
+func (p packed) find(name []byte, row *Row) (rank, offset int) {
 	width := p.width()
 	for offset = packedHeader; offset < len(p); rank++ {
 		start, end := bounds(p[offset:], width)
 		if sameName(p[offset+start+width:offset+end], name) {
-			decode(p[offset:], width, &row)
-			return row, rank, offset, true
+			decode(p[offset:], width, row)
+			return rank, offset
 		}
-		offset = p.skip(offset, width)
+		if p[offset]&1 == 0 {
+			offset += end
+		} else {
+			offset = p.skip(offset, width)
+		}
 	}
-	return Row{}, 0, 0, false
+	*row = Row{}
+	return 0, 0
 }
 
 // sameName spares most calls: names that differ seldom end alike.
@@ -59,11 +65,11 @@ func sameName(a, b []byte) bool {
 
 // seek returns the rank and offset of the first row that is not before key and name.
 func (p packed) seek(key Key, name []byte) (rank, offset int) {
-	width, word := p.width(), key.Word(0)
+	width, word := p.width(), key.Word()
 	var row Row
 	for offset = packedHeader; offset < len(p); rank++ {
 		n := decode(p[offset:], width, &row)
-		if w := row.Key.Word(0); w > word {
+		if w := row.Key.Word(); w > word {
 			break
 		} else if w == word {
 			if c := row.Key.compare(key); c > 0 || c == 0 && bytes.Compare(row.Name, name) >= 0 {
@@ -73,26 +79,6 @@ func (p packed) seek(key Key, name []byte) (rank, offset int) {
 		offset += n
 	}
 	return rank, offset
-}
-
-func (p packed) each(s Span, reverse bool, yield func(Row) bool) {
-	var offsets [maxPackedRows]uint16
-	width, offset := p.width(), packedHeader
-	for i := range s.To {
-		offsets[i] = uint16(offset)
-		offset = p.skip(offset, width)
-	}
-	var row Row
-	for i := range s.Len() {
-		rank := s.From + i
-		if reverse {
-			rank = s.To - 1 - i
-		}
-		decode(p[offsets[rank]:], width, &row)
-		if !yield(row) {
-			return
-		}
-	}
 }
 
 // hasRoom reports whether one more row would leave the rows small.

@@ -18,7 +18,8 @@ type paged struct {
 	leaves   table
 	branches table
 	root     uint32
-	height   int // levels of branches above the leaves
+	height   int      // levels of branches above the leaves
+	guesses  *guesses // nil in a view, and until a Lookahead comes
 }
 
 // newPaged has no pages yet: a Builder or an image supplies them.
@@ -61,7 +62,8 @@ func (p *paged) put(key Key, name []byte, valueLen int) []byte {
 	p.thaw()
 	p.tidy()
 	hash := p.hash(name)
-	old, at := p.find(hash, name)
+	var row Row
+	at := p.find(hash, name, &row)
 	if at == 0 {
 		at, value := p.store(key, name, valueLen)
 		p.indexAdd(hash, at)
@@ -69,26 +71,29 @@ func (p *paged) put(key Key, name []byte, valueLen int) []byte {
 		p.count++
 		return value
 	}
-	moves := string(old.Key) != string(key)
+	moves := string(row.Key) != string(key)
+	var way path
 	if moves {
-		p.treeRemove(at)
+		p.lift(at, &way)
 	}
-	var value []byte
-	if len(old.Value) == valueLen {
-		value = encode(p.arena.write(at), p.width, key, name, valueLen)
+	if len(row.Value) == valueLen {
+		if p.arena.frozen != nil {
+			decode(p.arena.write(at), p.width, &row)
+		}
+		copy(row.Key, key)
 	} else {
-		was := at
-		at, value = p.store(key, name, valueLen)
+		was, wasLen := at, storedLen(p.width, len(name), len(row.Value))
+		at, row.Value = p.store(key, name, valueLen)
 		p.indexReplace(hash, was, at)
 		if !moves {
 			p.treeReplace(was, at)
 		}
-		p.arena.remove(was, storedLen(p.width, len(name), len(old.Value)))
+		p.arena.remove(was, wasLen)
 	}
 	if moves {
-		p.treeAdd(at)
+		p.land(at, &way)
 	}
-	return value
+	return row.Value
 }
 
 func (p *paged) store(key Key, name []byte, valueLen int) (ref, []byte) {
@@ -98,7 +103,9 @@ func (p *paged) store(key Key, name []byte, valueLen int) (ref, []byte) {
 
 func (p *paged) remove(hash uint64, at ref) {
 	p.thaw()
-	p.treeRemove(at)
+	var way path
+	p.lift(at, &way)
+	p.closeGap(&way)
 	p.count--
 	p.indexRemove(hash, at)
 	var row Row

@@ -3,6 +3,7 @@ package ordered
 import (
 	"bytes"
 	"encoding/binary"
+	"math"
 	"math/bits"
 )
 
@@ -17,16 +18,13 @@ type Row struct {
 // than the collection's width: the missing bytes are zero.
 type Key []byte
 
-// Word returns the i-th eight bytes of the key, as a number that sorts as they do.
-func (k Key) Word(i int) uint64 {
-	if len(k) >= 8*i+8 {
-		return binary.BigEndian.Uint64(k[8*i:])
+// Word returns the key's first eight bytes, as a number that sorts as they do.
+func (k Key) Word() uint64 {
+	if cap(k) < 8 {
+		k = append(make(Key, 0, 8), k...)
 	}
-	var w uint64
-	for j := 8 * i; j < len(k); j++ {
-		w |= uint64(k[j]) << (56 - 8*(j&7))
-	}
-	return w
+	// A short key has other bytes after it, and masking them is quicker than a loop.
+	return binary.BigEndian.Uint64(k[:8]) &^ (math.MaxUint64 >> (8 * uint(len(k))))
 }
 
 func (k Key) trimmed() Key {
@@ -68,11 +66,11 @@ func encode(b []byte, width int, key Key, name []byte, valueLen int) []byte {
 
 // bounds returns where the key starts and the name ends in the row at the start of b.
 func bounds(b []byte, width int) (start, end int) {
-	h, start := uint64(b[0]), 1
-	if h >= 0x80 {
-		h, start = binary.Uvarint(b)
+	h := int(b[0])
+	for start = 1; b[start-1] >= 0x80; start++ { // binary.Uvarint would not be inlined
+		h += (int(b[start]) - 1) << (7 * start)
 	}
-	return start, start + width + int(h>>1) - 1
+	return start, start + width + h>>1 - 1
 }
 
 // decode reads the row at the start of b, and returns its stored length.

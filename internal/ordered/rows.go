@@ -42,23 +42,23 @@ func (r *Rows) Bytes() int {
 	return total
 }
 
-// Get returns the row with that name.
-func (r *Rows) Get(name []byte) (Row, bool) {
+// Get reads the row with that name, and reports whether there is one.
+func (r *Rows) Get(name []byte, row *Row) bool {
 	if r.large == nil {
-		row, _, _, ok := r.small.find(name)
-		return row, ok
+		_, offset := r.small.find(name, row)
+		return offset != 0
 	}
-	row, at := r.large.find(r.large.hash(name), name)
-	return row, at != 0
+	return r.large.find(r.large.hash(name), name, row) != 0
 }
 
 // Rank returns how many rows come before the named one, and its key.
 func (r *Rows) Rank(name []byte) (rank int, key Key, ok bool) {
+	var row Row
 	if r.large == nil {
-		row, rank, _, ok := r.small.find(name)
-		return rank, row.Key, ok
+		rank, offset := r.small.find(name, &row)
+		return rank, row.Key, offset != 0
 	}
-	row, at := r.large.find(r.large.hash(name), name)
+	at := r.large.find(r.large.hash(name), name, &row)
 	if at == 0 {
 		return 0, nil, false
 	}
@@ -94,11 +94,11 @@ func (r *Rows) Prefixed(prefix []byte) Span {
 }
 
 // At returns the row with that rank, which must exist.
-func (r *Rows) At(rank int) (row Row) {
-	for row = range r.Range(Span{rank, rank + 1}, false) {
-		break
-	}
-	return row
+func (r *Rows) At(rank int) Row {
+	var c Cursor
+	c.Start(r, Span{rank, rank + 1}, false)
+	c.Next()
+	return c.Row
 }
 
 // A Span is the ranks from From up to, but without, To.
@@ -109,21 +109,18 @@ func (s Span) Len() int { return max(0, s.To-s.From) }
 
 // Range yields the rows of a span, which must exist, first to last or in reverse.
 func (r *Rows) Range(s Span, reverse bool) iter.Seq[Row] {
-	return func(yield func(Row) bool) { r.each(s, reverse, yield) }
+	return func(yield func(Row) bool) {
+		var c Cursor
+		for c.Start(r, s, reverse); c.Next(); {
+			if !yield(c.Row) {
+				return
+			}
+		}
+	}
 }
 
 // All yields every row in order.
-func (r *Rows) All() iter.Seq[Row] {
-	return func(yield func(Row) bool) { r.each(Span{0, r.Len()}, false, yield) }
-}
-
-func (r *Rows) each(s Span, reverse bool, yield func(Row) bool) {
-	if r.large == nil {
-		r.small.each(s, reverse, yield)
-	} else {
-		r.large.each(s, reverse, yield)
-	}
-}
+func (r *Rows) All() iter.Seq[Row] { return r.Range(Span{0, r.Len()}, false) }
 
 // Scan visits about count rows, and returns the cursor to go on from, or 0 at
 // the end. A scan from 0 to 0 visits every row that was there throughout,

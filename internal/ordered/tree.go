@@ -2,11 +2,10 @@ package ordered
 
 import (
 	"slices"
-	"unsafe"
 )
 
 const (
-	maxHeight = 8 // enough for more rows than an arena holds
+	maxHeight = 7 // enough for more rows than an arena holds
 
 	// A node with fewer entries merges with a neighbour, or takes some of its entries.
 	minEntries = maxEntries * 2 / 5
@@ -24,10 +23,6 @@ type path [maxHeight + 1]struct {
 
 func (p *paged) leaf(id uint32) *node     { return (*node)(p.leaves.addr[id].Pointer()) }
 func (p *paged) branch(id uint32) *branch { return (*branch)(p.branches.addr[id].Pointer()) }
-
-func (b *branch) pairs() *[nodeSlots / 2]uint64 {
-	return (*[nodeSlots / 2]uint64)(unsafe.Pointer(&b.before))
-}
 
 func (p *paged) tableAt(level int) *table {
 	if level == 0 {
@@ -52,17 +47,20 @@ func (b *branch) childAt(rank int) int { return countBelow(&b.before, uint32(ran
 
 // seek returns how many rows come before the probe, or are its row.
 func (p *paged) seek(to *probe) int {
-	id, rank := p.root, 0
-	for range p.height {
-		b := p.branch(id)
-		i := p.childFor(b, to)
-		id, rank = b.child[i], rank+int(b.before[i])
+	var way path
+	p.descend(to, &way)
+	rank := int(way[0].i)
+	for level := 1; level <= p.height; level++ {
+		rank += int(p.branch(way[level].id).before[way[level].i])
 	}
-	return rank + p.search(p.leaf(id), to)
+	return rank
 }
 
-// descend is seek for a change: it notes the way.
+// descend finds the way to the probe. Its step in the leaf is what search returns.
 func (p *paged) descend(to *probe, way *path) {
+	if p.guesses != nil && p.follow(p.guesses.recall(to), to, way) {
+		return
+	}
 	id := p.root
 	for level := p.height; level > 0; level-- {
 		b := p.branch(id)
@@ -83,36 +81,6 @@ func (p *paged) leafAt(rank int) (leaf *node, i int) {
 	return p.leaf(id), rank
 }
 
-// each goes down from the root for every leaf. That costs little for dozens of
-// rows, and links between leaves would have to be copied for views.
-func (p *paged) each(s Span, reverse bool, yield func(Row) bool) {
-	var row Row
-	for s.From < s.To {
-		var entries []entry
-		if reverse {
-			leaf, i := p.leafAt(s.To - 1)
-			entries = leaf.entry[max(0, i+1-s.Len()) : i+1]
-			s.To -= len(entries)
-		} else {
-			leaf, i := p.leafAt(s.From)
-			entries = leaf.entry[i:min(int(leaf.n), i+s.Len())]
-			s.From += len(entries)
-		}
-		for _, e := range entries {
-			prefetch(p.arena.locate(e.ref()))
-		}
-		for i := range entries {
-			if reverse {
-				i = len(entries) - 1 - i
-			}
-			decode(p.arena.read(entries[i].ref()), p.width, &row)
-			if !yield(row) {
-				return
-			}
-		}
-	}
-}
-
 func (p *paged) treeAdd(at ref) {
 	var to probe
 	var way path
@@ -120,29 +88,53 @@ func (p *paged) treeAdd(at ref) {
 	for p.descend(&to, &way); p.leaf(way[0].id).n == maxEntries; p.descend(&to, &way) {
 		p.makeRoom(&way, 0)
 	}
-	leaf, i := p.writeNode(0, way[0].id), int(way[0].i)
-	copy(leaf.entry[i+1:], leaf.entry[i:leaf.n])
-	leaf.n++
-	p.setEntry(&way, 0, i, &to)
+	p.insertEntry(&way, int(way[0].i), &to)
 	p.recount(&way, 1)
 }
 
-func (p *paged) treeRemove(at ref) {
+func (p *paged) insertEntry(way *path, i int, to *probe) {
+	leaf := p.writeNode(0, way[0].id)
+	copy(leaf.entry[i+1:], leaf.entry[i:leaf.n])
+	leaf.n++
+	p.setEntry(way, 0, i, to)
+}
+
+// lift takes a row out of its leaf, and notes the way. Either land or closeGap must follow.
+func (p *paged) lift(at ref, way *path) {
 	var to probe
-	var way path
 	to.aim(p.order(at), at)
-	p.descend(&to, &way)
-	leaf, i := p.writeNode(0, way[0].id), int(way[0].i)-1
-	copy(leaf.entry[i:], leaf.entry[i+1:leaf.n+1])
+	p.descend(&to, way)
+	way[0].i--
+	leaf := p.writeNode(0, way[0].id)
+	copy(leaf.entry[way[0].i:], leaf.entry[way[0].i+1:leaf.n+1])
 	leaf.n--
-	p.recount(&way, -1)
-	if i == 0 && p.height > 0 {
-		first := leaf.entry[0].ref()
+}
+
+// land puts a lifted row where its new key belongs. After a small change that
+// is the same leaf, and then no branch needs to know.
+func (p *paged) land(at ref, way *path) {
+	var to probe
+	to.aim(p.order(at), at)
+	leaf := p.leaf(way[0].id)
+	if i := p.search(leaf, &to); way[0].i > 0 && i > 0 && i < int(leaf.n) {
+		p.insertEntry(way, i, &to)
+		return
+	}
+	p.closeGap(way)
+	p.treeAdd(at)
+}
+
+// closeGap tells the branches that a lifted row has left its leaf.
+func (p *paged) closeGap(way *path) {
+	p.recount(way, -1)
+	if way[0].i == 0 && p.height > 0 {
+		var to probe
+		first := p.leaf(way[0].id).entry[0].ref()
 		to.aim(p.order(first), first)
-		p.setEntry(&way, 1, int(way[1].i), &to)
+		p.setEntry(way, 1, int(way[1].i), &to)
 	}
 	for level := 0; level < p.height && p.node(level, way[level].id).n < minEntries; level++ {
-		p.refill(&way, level)
+		p.refill(way, level)
 	}
 	if p.height > 0 && p.branch(p.root).n == 1 {
 		old := p.root

@@ -42,7 +42,7 @@ func (c *Collection) View() *View {
 		t.views, t.frozen = vs, t.addr
 	}
 	picture := *c.large
-	v.large = &picture
+	v.large, picture.guesses = &picture, nil
 	vs.mu.Lock()
 	defer vs.mu.Unlock()
 	vs.open = append(vs.open, v)

@@ -1,6 +1,7 @@
 package resp
 
 import (
+	"encoding/binary"
 	"slices"
 	"strings"
 
@@ -26,8 +27,7 @@ func (w *Writer) room(n int) []byte {
 
 // end closes the line that fills room up to i, and takes it into Buf.
 func (w *Writer) end(room []byte, i int) {
-	room[i+1], room[i] = '\n', '\r'
-	w.Buf = w.Buf[:len(w.Buf)+i+2]
+	w.Buf = w.Buf[:len(w.Buf)+putLineEnd(room, i)]
 }
 
 // putLine writes a kind and a number, and returns their length.
@@ -87,9 +87,17 @@ func (w *Writer) Flag(v bool) {
 // Bulk writes any bytes.
 func (w *Writer) Bulk(v []byte) {
 	b := w.room(lineRoom + len(v))
-	i := putLine(b, '$', int64(len(v)))
-	b[i+1], b[i] = '\n', '\r'
-	w.end(b, i+2+copy(b[i+2:], v))
+	w.end(b, putBulk(b, v))
+}
+
+func putLineEnd(b []byte, i int) int {
+	binary.LittleEndian.PutUint16(b[i:], '\r'|'\n'<<8)
+	return i + 2
+}
+
+func putBulk(b, v []byte) int {
+	i := putLineEnd(b, putLine(b, '$', int64(len(v))))
+	return i + copy(b[i:], v)
 }
 
 // String is Bulk for a string.
@@ -107,26 +115,39 @@ func (w *Writer) Text(v string) {
 
 // Float writes a score.
 func (w *Writer) Float(f float64) {
-	if !w.RESP3 {
-		w.FloatBulk(f)
-		return
-	}
 	b := w.room(lineRoom)
-	b[0] = ','
-	w.end(b, 1+number.PutFloat(b[1:], f))
+	w.end(b, putFloat(b, f, w.RESP3))
 }
 
 // FloatBulk writes a score as a string, in either protocol.
 func (w *Writer) FloatBulk(f float64) {
-	// The digits go straight to where a length of one digit leaves them.
 	b := w.room(lineRoom)
-	n := number.PutFloat(b[4:], f)
-	if n >= 10 {
-		*(*[number.MaxLen]byte)(b[5:]) = [number.MaxLen]byte(b[4:])
+	w.end(b, putFloat(b, f, false))
+}
+
+// Scored writes a name and a score, as an array or not. Lists of them are most of what a leaderboard sends.
+func (w *Writer) Scored(name []byte, score float64, array bool) {
+	b, i := w.room(3*lineRoom+len(name)), 0
+	if array {
+		i = copy(b, "*2\r\n")
 	}
-	i := putLine(b, '$', int64(n))
-	b[i+1], b[i] = '\n', '\r'
-	w.end(b, i+2+n)
+	i = putLineEnd(b, i+putBulk(b[i:], name))
+	w.end(b, i+putFloat(b[i:], score, w.RESP3))
+}
+
+func putFloat(b []byte, f float64, resp3 bool) int {
+	if resp3 {
+		b[0] = ','
+		return 1 + number.PutFloat(b[1:], f)
+	}
+	// The digits go straight to where a length of one digit leaves them.
+	n := number.PutFloat(b[4:], f)
+	if n < 10 {
+		binary.LittleEndian.PutUint32(b, '$'|('0'+uint32(n))<<8|'\r'<<16|'\n'<<24)
+		return 4 + n
+	}
+	copy(b[5:], b[4:4+n])
+	return putLineEnd(b, putLine(b, '$', int64(n))) + n
 }
 
 // Null writes the absence of a string.

@@ -16,7 +16,7 @@ const keptBufferBytes = 1 << 20 // a larger reply buffer is not used again
 // so that a client that writes a whole pipeline before it reads cannot deadlock.
 type output struct {
 	server *Server
-	socket socket
+	socket *socket
 	busy   atomic.Bool // the goroutine is running
 
 	mu      sync.Mutex

@@ -1,4 +1,4 @@
-//go:build !unix
+//go:build !linux
 
 package server
 
@@ -7,6 +7,6 @@ import "net"
 // A socket here cannot be written to without waiting, so every reply is queued.
 type socket struct{ net.Conn }
 
-func newSocket(conn net.Conn) socket { return socket{conn} }
+func newSocket(conn net.Conn) *socket { return &socket{conn} }
 
-func (socket) tryWrite([]byte) int { return 0 }
+func (*socket) tryWrite([]byte) int { return 0 }
