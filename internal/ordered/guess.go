@@ -27,8 +27,11 @@ func (g *guesses) slot(to *probe) (slot *route, tag route) {
 	return &g[h>>(64-guessBits)], route(h<<guessBits) &^ routeMask
 }
 
-func (g *guesses) note(to *probe, r route) {
-	slot, tag := g.slot(to)
+func (p *paged) guess(to *probe, r route) {
+	if p.guesses == nil {
+		p.guesses = new(guesses)
+	}
+	slot, tag := p.guesses.slot(to)
 	*slot = tag | r
 }
 

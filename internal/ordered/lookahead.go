@@ -8,9 +8,9 @@ import (
 )
 
 const (
-	minLookaheadRows  = 8 << 10 // collections with fewer stay in the processor's cache
-	coldBranchRows    = 1 << 19 // with more, the lowest branches do not stay there either
-	maxLookaheadLines = 8       // of a value; the processor sees the pattern in longer ones
+	minLookaheadRows  = 8 << 10   // collections with fewer stay in the processor's cache
+	coldBranchRows    = 256 << 10 // with more, the lowest branches do not stay there either
+	maxLookaheadLines = 8         // of a value; the processor sees the pattern in longer ones
 )
 
 // A Lookahead brings into the cache what a batch of operations is about to read.
@@ -18,31 +18,33 @@ const (
 // for the whole batch before the next, so the waits overlap. It changes no row,
 // and a wrong guess costs only time.
 type Lookahead struct {
-	names  []nameHint
-	places []placeHint
-	spans  []spanHint
+	names []nameHint
+	walks []walk
+	rows  []rowHint
 }
 
 type nameHint struct {
-	rows   *paged
+	in     *paged
 	hash   uint64
 	bucket *bucket
 	at     ref
 	place  bool
 }
 
-type placeHint struct {
-	rows  *paged
-	probe probe
-	id    uint32
-	route route
+type rowHint struct {
+	in *paged
+	at ref
 }
 
-type spanHint struct {
-	rows *paged
-	span Span
-	leaf *node
-	i    int
+// A walk goes down a tree: to a span if it has one, or else to its probe.
+type walk struct {
+	in    *paged
+	level int
+	id    uint32
+	route route
+	span  Span
+	rank  int // of the span's start, under the node that the walk has reached
+	probe probe
 }
 
 // Cold reports whether the rows are so many that looking ahead pays.
@@ -50,86 +52,128 @@ func (r *Rows) Cold() bool { return r.large != nil && r.large.count >= minLookah
 
 // Name expects a lookup in paged rows and, with place, a search for that row's rank.
 func (l *Lookahead) Name(r *Rows, name []byte, place bool) {
-	p := r.large
-	hash := p.hash(name)
-	buckets := p.index.addr[p.pageOf(hash)]
-	prefetch(buckets + page.Addr(homeOf(hash)*cacheLine))
-	l.names = append(l.names, nameHint{p, hash, &indexPageAt(buckets)[homeOf(hash)], 0, place})
+	l.names = append(l.names, nameHint{in: r.large, hash: r.large.hash(name), place: place})
 }
 
-// Bound expects a search of paged rows for a bound, as in Seek. It keeps the bytes until Fetch.
-func (l *Lookahead) Bound(r *Rows, bound []byte) { l.place(r.large, bound, 0) }
-
-func (l *Lookahead) place(p *paged, order []byte, at ref) {
-	l.places = append(l.places, placeHint{rows: p, id: p.root})
-	l.places[len(l.places)-1].probe.aim(order, at)
-}
+// Bound expects a search of a Collection's paged rows for a bound, as in Seek. It keeps the bytes until Fetch.
+func (l *Lookahead) Bound(r *Rows, bound []byte) { l.walk(r.large).probe.aim(bound, 0) }
 
 // Range expects a read of a span of paged rows.
 func (l *Lookahead) Range(r *Rows, s Span) {
-	if s.Len() > 0 {
-		leaf, i := r.large.leafAt(s.From)
-		prefetch(page.Addr(unsafe.Pointer(leaf)))
-		prefetch(page.Addr(unsafe.Pointer(&leaf.entry[i])))
-		prefetch(page.Addr(unsafe.Pointer(&leaf.entry[min(i+s.Len(), maxEntries)])))
-		l.spans = append(l.spans, spanHint{r.large, s, leaf, i})
+	if s.To = min(s.To, s.From+fewRows); s.Len() > 0 {
+		w := l.walk(r.large)
+		w.span, w.rank = s, s.From
 	}
 }
 
+func (l *Lookahead) walk(p *paged) *walk {
+	l.walks = append(l.walks, walk{in: p, level: p.height, id: p.root})
+	return &l.walks[len(l.walks)-1]
+}
+
 // Fetch loads what is expected, and forgets it. No collection may have changed meanwhile.
+// Its loops are short on purpose: the processor overlaps only the loads that it can see at once.
 func (l *Lookahead) Fetch() {
+	l.fetchNames()
+	for done := 0; done < len(l.walks); {
+		walks := l.walks[done:]
+		done = len(l.walks)
+		descendAll(walks)
+		for i := range walks {
+			if w := &walks[i]; w.span.Len() > 0 {
+				l.readLeaf(w)
+			}
+		}
+	}
+	for _, h := range l.rows {
+		prefetchRow(h.in.arena.locate(h.at))
+	}
+	l.names, l.walks, l.rows = l.names[:0], l.walks[:0], l.rows[:0]
+}
+
+func (l *Lookahead) fetchNames() {
+	for i := range l.names {
+		h := &l.names[i]
+		h.bucket = &indexPageAt(h.in.index.addr[h.in.pageOf(h.hash)])[homeOf(h.hash)]
+		prefetch(page.Addr(unsafe.Pointer(h.bucket)))
+	}
 	for i := range l.names {
 		h := &l.names[i]
 		if m := h.bucket.match(tagOf(h.hash)); m != 0 {
 			h.at = h.bucket.refs[bits.TrailingZeros32(m)]
-			prefetchRow(h.rows.arena.locate(h.at))
 		}
 	}
-	for _, h := range l.spans {
-		for _, e := range h.leaf.entry[h.i:min(int(h.leaf.n), h.i+h.span.Len())] {
-			prefetchRow(h.rows.arena.locate(e.ref()))
+	for i := range l.names {
+		if h := &l.names[i]; h.at != 0 {
+			prefetchRow(h.in.arena.locate(h.at))
 		}
 	}
-	for _, h := range l.names {
-		if h.place && h.at != 0 {
-			l.place(h.rows, h.rows.order(h.at), h.at)
-		} else if h.at != 0 && h.rows.arena.read(h.at)[0]&1 != 0 {
-			var row Row
-			n := decode(h.rows.arena.read(h.at), h.rows.width, &row)
-			page.Prefetch(h.rows.arena.locate(h.at)+cacheLine, min(n/cacheLine+1, maxLookaheadLines))
+	for i := range l.names {
+		switch h := &l.names[i]; {
+		case h.at == 0:
+		case h.place:
+			l.walk(h.in).probe.aim(h.in.order(h.at), h.at)
+		case h.in.width == 0: // rows that have no key have a value
+			n := decode(h.in.arena.read(h.at), 0, new(Row))
+			page.Prefetch(h.in.arena.locate(h.at)+cacheLine, min(n/cacheLine+1, maxLookaheadLines))
 		}
 	}
-	for depth, deeper := 0, len(l.places) > 0; deeper; depth++ {
-		deeper = false
-		for i := range l.places {
-			deeper = l.places[i].step(depth) || deeper
-		}
-	}
-	l.names, l.places, l.spans = l.names[:0], l.places[:0], l.spans[:0]
 }
 
-// step goes down one level, and reports whether more branches lie below.
-func (h *placeHint) step(depth int) bool {
-	p := h.rows
-	level := p.height - depth
-	if level <= 0 {
-		return false
-	}
-	b := p.branch(h.id)
-	i := p.childFor(b, &h.probe)
-	h.id, h.route = b.child[i], h.route|route(i)<<(stepBits*depth)
-	if level > 1 {
-		if level == 2 && p.count >= coldBranchRows {
-			page.Prefetch(p.branches.addr[h.id], branchBytes/cacheLine)
+func descendAll(walks []walk) {
+	for deeper := true; deeper; {
+		deeper = false
+		for i := range walks {
+			if w := &walks[i]; w.level > 0 {
+				w.step()
+				deeper = deeper || w.level > 0
+			}
 		}
-		return true
+		for i := range walks {
+			if w := &walks[i]; w.level == 1 && w.in.count >= coldBranchRows {
+				from := 0
+				if w.span.Len() > 0 {
+					from = leafBytes // a rank needs the counts and not the entries
+				}
+				page.Prefetch(w.in.branches.addr[w.id]+page.Addr(from), (branchBytes-from)/cacheLine)
+			}
+		}
 	}
-	page.Prefetch(p.leaves.addr[h.id], leafBytes/cacheLine)
-	if p.guesses == nil {
-		p.guesses = new(guesses)
+	for i := range walks {
+		if w := &walks[i]; w.span.Len() > 0 {
+			leaf := w.in.leaves.addr[w.id]
+			prefetch(leaf)
+			page.Prefetch(leaf+page.Addr(unsafe.Offsetof(node{}.entry))+page.Addr(w.rank*8), 2)
+		} else {
+			page.Prefetch(w.in.leaves.addr[w.id], leafBytes/cacheLine)
+		}
 	}
-	p.guesses.note(&h.probe, h.route)
-	return false
+}
+
+func (w *walk) step() {
+	p := w.in
+	b, i := p.branch(w.id), 0
+	if w.span.Len() > 0 {
+		i = b.childAt(w.rank)
+		w.rank -= int(b.before[i])
+	} else {
+		i = p.childFor(b, &w.probe)
+		if w.route |= route(i) << (stepBits * (p.height - w.level)); w.level == 1 {
+			p.guess(&w.probe, w.route)
+		}
+	}
+	w.id = b.child[i]
+	w.level--
+}
+
+// readLeaf expects the rows of a walk's span, and starts another walk if they go on in the next leaf.
+func (l *Lookahead) readLeaf(w *walk) {
+	leaf := w.in.leaf(w.id)
+	entries := leaf.entry[w.rank:min(int(leaf.n), w.rank+w.span.Len())]
+	for _, e := range entries {
+		l.rows = append(l.rows, rowHint{w.in, e.ref()})
+	}
+	l.Range(&Rows{large: w.in}, Span{w.span.From + len(entries), w.span.To})
 }
 
 func prefetch(a page.Addr) { page.Prefetch(a, 1) }
