@@ -3,8 +3,74 @@ run:
   build-tags: [integration]
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, errorlint, gocritic, intrange, misspell, modernize, nolintlint, revive, unconvert, unparam, usestdlibvars, wastedassign]
+  enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, intrange, misspell, modernize, nolintlint, revive, unconvert, unparam, usestdlibvars, wastedassign]
   exclusions:
     presets: [std-error-handling]
+  settings:
+    depguard:
+      # Imports point one way. Each rule names all of Laurel that its packages may use.
+      rules:
+        leaves:
+          list-mode: lax
+          files: ["**/internal/page/**", "**/internal/number/**", "**/internal/glob/**", "**/internal/testclient/**", "**/internal/web/**"]
+          deny: &laurel [{pkg: github.com/laurel/laurel, desc: see docs/architecture.md}]
+        vfs:
+          list-mode: lax
+          files: ["**/internal/vfs/**"]
+          deny: *laurel
+          allow:
+            - github.com/laurel/laurel/internal/vfs
+        journal:
+          list-mode: lax
+          files: ["**/internal/journal/**"]
+          deny: *laurel
+          allow:
+            - github.com/laurel/laurel/internal/vfs
+        ordered:
+          list-mode: lax
+          files: ["**/internal/ordered/**"]
+          deny: *laurel
+          allow:
+            - github.com/laurel/laurel/internal/page
+        resp:
+          list-mode: lax
+          files: ["**/internal/resp/**"]
+          deny: *laurel
+          allow:
+            - github.com/laurel/laurel/internal/number
+        keyspace:
+          list-mode: lax
+          files: ["**/internal/keyspace/**"]
+          deny: *laurel
+          allow:
+            - github.com/laurel/laurel/internal/ordered
+        command:
+          list-mode: lax
+          files: ["**/internal/command/**"]
+          deny: *laurel
+          allow:
+            - github.com/laurel/laurel/internal/glob
+            - github.com/laurel/laurel/internal/keyspace
+            - github.com/laurel/laurel/internal/number
+            - github.com/laurel/laurel/internal/ordered
+            - github.com/laurel/laurel/internal/resp
+        engine:
+          list-mode: lax
+          files: ["**/internal/engine/**"]
+          deny: *laurel
+          allow:
+            - github.com/laurel/laurel/internal/command
+            - github.com/laurel/laurel/internal/keyspace
+            - github.com/laurel/laurel/internal/page
+        server:
+          list-mode: lax
+          files: ["**/internal/server/**"]
+          deny: *laurel
+          allow:
+            - github.com/laurel/laurel/internal/command
+            - github.com/laurel/laurel/internal/engine
+            - github.com/laurel/laurel/internal/keyspace
+            - github.com/laurel/laurel/internal/page
+            - github.com/laurel/laurel/internal/resp
 formatters:
   enable: [gofmt, goimports]

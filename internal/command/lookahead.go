@@ -22,27 +22,25 @@ type lookahead struct {
 func (s *Session) lookAhead(calls []Call) {
 	l, large := &s.ahead, false
 	for i := range calls {
-		if shard := s.shardAhead(&calls[i]); shard != nil {
-			large = large || shard.HasLarge()
-			if shard.Len() >= minLookaheadKeys {
-				l.Name(&shard.Keys().Rows, calls[i].Args[1], false)
+		if c := &calls[i]; c.oneKey && !c.Repeat {
+			shard := s.shardOf(c)
+			if large = large || shard.HasLarge(); shard.Len() >= minLookaheadKeys {
+				l.Name(&shard.Keys().Rows, c.Args[1], false)
 			}
 		}
 	}
 	if l.Fetch(); !large {
 		return
 	}
-	var key []byte
 	var rows *ordered.Rows
 	for i := range calls {
 		c := &calls[i]
-		shard := s.shardAhead(c)
-		if shard == nil || c.command.Ahead == nil {
+		if !c.oneKey || c.command.Ahead == nil {
 			continue
 		}
-		if key == nil || string(key) != string(c.Args[1]) {
-			v := shard.Peek(c.Args[1])
-			if key, rows = c.Args[1], v.Large(); rows != nil && !rows.Cold() {
+		if !c.Repeat {
+			v := s.shardOf(c).Peek(c.Args[1])
+			if rows = v.Large(); rows != nil && !rows.Cold() {
 				rows = nil
 			}
 		}
@@ -68,9 +66,6 @@ func (l *lookahead) names(rows *ordered.Rows, names [][]byte, i int, place bool)
 	}
 }
 
-func (s *Session) shardAhead(c *Call) *keyspace.Shard {
-	if c.Stripes == 0 || !c.hasOneKey() {
-		return nil
-	}
-	return s.store.Keys[bits.TrailingZeros64(uint64(c.Stripes))].Shard(s.db)
+func (s *Session) shardOf(c *Call) *keyspace.Shard {
+	return s.shard(bits.TrailingZeros64(uint64(c.Stripes)))
 }

@@ -85,9 +85,7 @@ func (r *Replayer) apply() error {
 		s.Plan(&r.calls[i], previous)
 		previous = &r.calls[i]
 	}
-	if len(r.calls) > 1 {
-		s.lookAhead(r.calls)
-	}
+	s.lookAhead(r.calls)
 	for _, c := range r.calls {
 		if c.err == nil {
 			c.err = s.apply(c.command, c.Args)

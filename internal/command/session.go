@@ -53,42 +53,50 @@ type Call struct {
 	Stripes keyspace.Stripes
 	Flags   Flags
 
+	// Repeat means that it has the same command and the same one key as the call
+	// before it, as is usual in a pipeline. What was found out for that one holds.
+	Repeat bool
+
+	oneKey  bool
 	command *Command
 	err     error
 }
 
-// Plan finds a call's command and the stripes that it needs. It holds until a Control call runs.
-// The previous call, which may be nil, often has the same key.
+// Plan finds a call's command and the stripes that it needs. That holds until a
+// Control call runs. The call before it in the turn, if any, is planned already.
 func (s *Session) Plan(c, previous *Call) {
-	c.command, c.err, c.Stripes, c.Flags = s.last, nil, 0, 0
-	if s.last == nil || !Is(c.Args[0], s.last.Name) {
-		if c.command, c.err = s.store.Table.find(c.Args); c.err != nil {
+	args := c.Args
+	if previous != nil && previous.oneKey && len(args) == len(previous.Args) &&
+		string(args[0]) == string(previous.Args[0]) {
+		c.command, c.Flags, c.oneKey, c.Stripes = previous.command, previous.Flags, true, previous.Stripes
+		if c.Repeat = string(args[1]) == string(previous.Args[1]); !c.Repeat {
+			c.Stripes = 1 << keyspace.StripeOf(args[1])
+		}
+		return
+	}
+	*c = Call{Args: args, command: s.last}
+	if s.last == nil || !Is(args[0], s.last.Name) {
+		if c.command, c.err = s.store.Table.find(args); c.err != nil {
 			return
 		}
 		if c.command.subcommands == nil {
 			s.last = c.command
 		}
 	}
-	if !c.command.takes(len(c.Args)) {
+	if !c.command.takes(len(args)) {
 		c.err = errArity(c.command.Name)
 	}
 	switch flags := c.command.Flags; {
 	case s.queueing && flags&Control == 0:
 	case c.command.Name == "exec":
 		c.Flags, c.Stripes = flags|s.queuedFlags, s.watchedStripes|s.queuedStripes
-	case c.err != nil:
-	case c.hasOneKey() && previous != nil && previous.hasOneKey() && previous.Stripes != 0 &&
-		string(c.Args[1]) == string(previous.Args[1]):
-		c.Flags, c.Stripes = flags, previous.Stripes
-	default:
-		c.Flags, c.Stripes = flags, c.stripes()
+	case c.err == nil:
+		c.Flags, c.Stripes, c.oneKey = flags, c.stripes(), c.command.Keys == oneKey
 		if flags&Unwatches != 0 {
 			c.Stripes |= s.watchedStripes
 		}
 	}
 }
-
-func (c *Call) hasOneKey() bool { return c.err == nil && c.command.Keys == oneKey }
 
 func (c *Call) stripes() (s keyspace.Stripes) {
 	if c.command.Flags&AllKeys != 0 {

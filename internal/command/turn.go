@@ -37,9 +37,7 @@ func (s *Session) Begin(now int64, refusal error) {
 // Run runs planned calls, whose stripes are locked, and returns how many. It
 // stops early when one blocks or leaves work for later.
 func (s *Session) Run(calls []Call) (ran int) {
-	if len(calls) > 1 {
-		s.lookAhead(calls)
-	}
+	s.lookAhead(calls)
 	for ran < len(calls) {
 		s.dispatch(&calls[ran])
 		if ran++; len(s.ready) > 0 {

@@ -27,10 +27,11 @@ func (s *Session) startRows(n int, l layout) {
 
 // writeRow reports whether more rows are wanted: EXEC drops a reply that grows past its limit.
 func (s *Session) writeRow(row *ordered.Row, l layout) bool {
-	if l == namesOnly {
-		s.Out.Bulk(row.Name)
-	} else {
-		s.Out.Scored(row.Name, scoreOf(row.Key), l == paired)
+	if l == paired {
+		s.Out.Pair()
+	}
+	if s.Out.Bulk(row.Name); l != namesOnly {
+		s.Out.Float(scoreOf(row.Key))
 	}
 	s.stream()
 	return len(s.Out.Buf) <= maxExecReplyBytes

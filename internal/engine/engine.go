@@ -97,9 +97,8 @@ func (e *Engine) reach(c *command.Call, locked keyspace.Stripes) keyspace.Stripe
 // extend takes one more call into a turn, if that needs no waiting. Locks that
 // are only tried cannot deadlock, whatever their order.
 func (e *Engine) extend(s *command.Session, c, previous *command.Call, held *keyspace.Stripes) bool {
-	s.Plan(c, previous)
-	if c.Flags&command.Control != 0 {
-		return false
+	if s.Plan(c, previous); c.Repeat || c.Flags&command.Control != 0 {
+		return c.Repeat
 	}
 	if missing := c.Stripes &^ *held; missing != 0 {
 		if bits.OnesCount64(uint64(*held|missing)) > maxTurnStripes {

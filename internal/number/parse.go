@@ -4,6 +4,7 @@ package number
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"strconv"
 )
@@ -65,9 +66,12 @@ func parseShort(b []byte) (float64, bool) {
 		return 0, false
 	}
 	var v int64
-	point := 0
-	for i, c := range b {
-		switch {
+	point, i := 0, 0
+	if len(b) >= 8 {
+		v, i = eightDigits(b)
+	}
+	for ; i < len(b); i++ {
+		switch c := b[i]; {
 		case c-'0' <= 9:
 			v = v*10 + int64(c-'0')
 		case c == '.' && point == 0 && i > 0:
@@ -82,8 +86,23 @@ func parseShort(b []byte) (float64, bool) {
 	return sign * float64(v) / float64(int64(powersOfTen[len(b)-1-point])), true
 }
 
+// eightDigits reads them at once, and returns 8, if b starts with that many.
+func eightDigits(b []byte) (v int64, read int) {
+	const each = 0x0101010101010101
+	x := binary.LittleEndian.Uint64(b) ^ '0'*each
+	if (x|(x+6*each))&(0xf0*each) != 0 {
+		return 0, 0
+	}
+	x = (x*10 + x>>8) & 0x00ff00ff00ff00ff
+	x = (x*100 + x>>16) & 0x0000ffff0000ffff
+	return int64(uint32(x*10000 + x>>32)), 8
+}
+
 // strtod bridges the differences between Go's syntax and C's.
 func strtod(b []byte) (f float64, inRange, ok bool) {
+	if f, err := strconv.ParseFloat(string(b), 64); err == nil && f != 0 && !math.IsNaN(f) && bytes.IndexByte(b, '_') < 0 {
+		return f, true, true
+	}
 	text, exponent := string(b), "eE"
 	if bytes.ContainsAny(b, "xX") {
 		if exponent = "pP"; !bytes.ContainsAny(b, exponent) {

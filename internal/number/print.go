@@ -15,11 +15,10 @@ var powersOfTen = [...]uint64{
 	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19,
 }
 
-// triples has the three digits of each number below 1000, the first in the lowest
-// byte, and in the highest how many of them are leading zeros.
+// triples has the three digits of each number below 1000, the first in the lowest byte.
 var triples = func() (t [1000]uint32) {
 	for i := range t {
-		t[i] = binary.LittleEndian.Uint32(fmt.Appendf(nil, "%03d%c", i, 3-len(strconv.Itoa(i))))
+		t[i] = binary.LittleEndian.Uint32(fmt.Appendf(nil, "%03d\x00", i))
 	}
 	return t
 }()
@@ -28,16 +27,25 @@ var triples = func() (t [1000]uint32) {
 func PutInt(b []byte, v int64) int {
 	if v < 0 {
 		b[0] = '-'
-		return 1 + putUint(b[1:], -uint64(v))
+		return 1 + PutUint(b[1:], -uint64(v))
 	}
-	return putUint(b, uint64(v))
+	return PutUint(b, uint64(v))
 }
 
-func putUint(b []byte, v uint64) (n int) {
+// PutUint is PutInt for a number with no sign.
+func PutUint(b []byte, v uint64) (n int) {
 	first := func(v uint32) int {
-		t := triples[v]
-		binary.LittleEndian.PutUint32(b, t>>(t>>21&24))
-		return 3 - int(t>>24)
+		// Branches, so that the processor can guess where the next bytes go.
+		switch {
+		case v < 10:
+			b[0] = '0' + byte(v)
+			return 1
+		case v < 100:
+			binary.LittleEndian.PutUint32(b, triples[v]>>8)
+			return 2
+		}
+		binary.LittleEndian.PutUint32(b, triples[v])
+		return 3
 	}
 	low := uint32(v)
 	switch {
@@ -50,35 +58,33 @@ func putUint(b []byte, v uint64) (n int) {
 	case v < 1e9:
 		n = first(low / 1e6)
 	default:
-		n, low = putUint(b, v/1e9), uint32(v%1e9)
+		n, low = PutUint(b, v/1e9), uint32(v%1e9)
 		binary.LittleEndian.PutUint32(b[n:], triples[low/1e6])
 		n += 3
 	}
-	binary.LittleEndian.PutUint64(b[n:], uint64(triples[low/1e3%1e3]&0xffffff)|uint64(triples[low%1e3])<<24)
+	binary.LittleEndian.PutUint64(b[n:], uint64(triples[low/1e3%1e3])|uint64(triples[low%1e3])<<24)
 	return n + 6
+}
+
+// Whole returns f if it prints as plain digits, with no sign.
+func Whole(f float64) (v uint64, ok bool) {
+	const largest = 0x43d0 << 48 // the bits of 2^62
+	return uint64(int64(f)), math.Float64bits(f) <= largest && float64(int64(f)) == f
 }
 
 // PutFloat prints f at the start of b, which has MaxLen bytes, and returns its length.
 func PutFloat(b []byte, f float64) int {
-	if v := int64(f); uint64(v-1) < 1<<62 && float64(v) == f {
-		return putUint(b, uint64(v))
-	} else if float64(v) == f && math.Abs(f) <= 1<<62 && math.Float64bits(f) != 1<<63 {
-		return PutInt(b, v)
-	}
-	return putDigits(b, f)
-}
-
-func putDigits(b []byte, f float64) int {
-	out := b[:0]
-	if math.Signbit(f) {
-		out, f = append(out, '-'), -f
+	if v, ok := Whole(f); ok {
+		return PutUint(b, v)
 	}
 	switch {
-	case f == 0:
-		return len(append(out, '0'))
+	case math.Signbit(f):
+		b[0] = '-'
+		return 1 + PutFloat(b[1:], -f)
 	case math.IsInf(f, 0):
-		return len(append(out, "inf"...))
+		return copy(b, "inf")
 	}
+	out := b[:0]
 	mantissa, power := grisu2(f)
 	var room [MaxLen]byte
 	digits := room[:PutInt(room[:], int64(mantissa))]

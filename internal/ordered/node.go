@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 	"unsafe"
 )
 
@@ -99,15 +100,29 @@ func (p *paged) search(n *node, to *probe) int {
 	low := countBelow(&n.entry, want&^math.MaxUint32)
 	if (n.entry[low]^want)>>32 != 0 {
 		return low
+	} else if n.entry[low] == want {
+		return low + 1
 	}
-	high := low
-	for ; high < int(n.n) && (n.entry[high]^want)>>32 == 0; high++ {
-		if n.entry[high] == want {
-			return high + 1
+	high := int(n.n)
+	if head := want | math.MaxUint32; head != noEntry {
+		high = countBelow(&n.entry, head)
+	}
+	if to.at != 0 {
+		if i := slices.Index(n.entry[low:high], want); i >= 0 {
+			return low + i + 1
+		}
+	}
+	before := func(i int) bool { return bytes.Compare(p.order(n.entry[i].ref()), to.order) < 0 }
+	if len(to.order) == p.width && low < high {
+		// A bound on keys alone is seldom among the rows that tie.
+		if !before(low) {
+			return low
+		} else if before(high - 1) {
+			return high
 		}
 	}
 	for low < high {
-		if mid := (low + high) / 2; bytes.Compare(p.order(n.entry[mid].ref()), to.order) < 0 {
+		if mid := (low + high) / 2; before(mid) {
 			low = mid + 1
 		} else {
 			high = mid

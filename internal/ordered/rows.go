@@ -75,8 +75,8 @@ func (r *Rows) Seek(bound []byte) int {
 		rank, _ := r.small.seek(bound[:width], bound[width:])
 		return rank
 	}
-	var p probe
-	p.aim(bound, 0)
+	p := probe{order: bound} // not by aim, which would move the caller's bytes to the heap
+	copy(p.start[:], bound)
 	return r.large.seek(&p)
 }
 

@@ -4,6 +4,7 @@ package resp
 
 import (
 	"bytes"
+	"encoding/binary"
 	"io"
 
 	"github.com/laurel/laurel/internal/number"
@@ -107,7 +108,10 @@ func (r *Reader) array(b []byte) (int, error) {
 		}
 		r.args, r.missing = r.args[:len(r.args)-r.missing], 0
 	}
-	count, at, ok := length(b, 0)
+	count, at, ok := shortLength(b, 0)
+	if !ok {
+		count, at, ok = length(b, 0)
+	}
 	switch {
 	case at == 0 && len(b) > MaxInlineBytes:
 		return 0, ProtocolError("too big mbulk count string")
@@ -125,9 +129,11 @@ func (r *Reader) array(b []byte) (int, error) {
 func (r *Reader) bulks(b []byte, at, count int) (int, error) {
 	args := r.args
 	for ; count > 0 && at < len(b); count-- {
-		size, from, ok := length(b, at)
-		if from == 0 && len(b)-at <= MaxInlineBytes {
-			break
+		size, from, ok := shortLength(b, at)
+		if !ok {
+			if size, from, ok = length(b, at); from == 0 && len(b)-at <= MaxInlineBytes {
+				break
+			}
 		}
 		end := from + size
 		if !ok || b[at] != '$' || uint(size) > MaxValueBytes || end+2 > MaxRequestBytes {
@@ -165,17 +171,24 @@ func bulkError(kind byte, size, from int, ok bool) error {
 // length reads the number on the line at b[at], after its first byte. It
 // returns where the next line starts, or 0 if this one is unfinished.
 func length(b []byte, at int) (n, next int, ok bool) {
-	if b = b[at:]; len(b) >= 5 {
-		if first, second := b[1]-'0', b[2]-'0'; first <= 9 && b[2] == '\r' {
-			return int(first), at + 4, b[3] == '\n'
-		} else if first-1 < 9 && second <= 9 && b[3] == '\r' {
-			return int(first*10 + second), at + 5, b[4] == '\n'
-		}
-	}
+	b = b[at:]
 	end := bytes.IndexByte(b, '\r')
 	if end < 0 || end+1 == len(b) {
 		return 0, 0, false
 	}
 	v, ok := number.ParseInt(b[min(1, end):end])
 	return int(v), at + end + 2, ok && b[end+1] == '\n'
+}
+
+// shortLength is length for one or two digits, and small enough to be inlined.
+func shortLength(b []byte, at int) (n, next int, ok bool) {
+	if len(b)-at < 5 {
+		return
+	}
+	x := binary.LittleEndian.Uint32(b[at+1:]) ^ '0'
+	if n = int(byte(x)); uint16(x>>8) == '\r'|'\n'<<8 {
+		return n, at + 4, n <= 9
+	}
+	x = x>>8 ^ ('0' | '\r'<<8 | '\n'<<16)
+	return n*10 + int(x), at + 5, uint(n-1) < 9 && x <= 9
 }

@@ -2,6 +2,7 @@ package resp
 
 import (
 	"encoding/binary"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -17,36 +18,36 @@ type Writer struct {
 	RESP3 bool
 }
 
-// room returns n or more bytes past the end of Buf.
-func (w *Writer) room(n int) []byte {
+// room returns Buf's length, and Buf with n or more bytes past that. The put
+// functions write there from an offset, and return the next.
+func (w *Writer) room(n int) (b []byte, i int) {
 	if cap(w.Buf)-len(w.Buf) < n {
 		w.Buf = slices.Grow(w.Buf, max(n, len(w.Buf)))
 	}
-	return w.Buf[len(w.Buf):cap(w.Buf)]
+	return w.Buf[:cap(w.Buf)], len(w.Buf)
 }
 
-// end closes the line that fills room up to i, and takes it into Buf.
-func (w *Writer) end(room []byte, i int) {
-	w.Buf = w.Buf[:len(w.Buf)+putLineEnd(room, i)]
+func putEnd(b []byte, i int) int {
+	binary.LittleEndian.PutUint16(b[i:], '\r'|'\n'<<8)
+	return i + 2
 }
 
-// putLine writes a kind and a number, and returns their length.
-func putLine(b []byte, kind byte, v int64) int {
-	b[0] = kind
-	switch u := uint64(v); {
-	case u < 10:
-		b[1] = '0' + byte(u)
-		return 2
-	case u < 100:
-		b[2], b[1] = '0'+byte(u)%10, '0'+byte(u)/10
-		return 3
+func putLine(b []byte, i int, kind byte, v int) int {
+	b[i] = kind
+	return putEnd(b, i+1+number.PutInt(b[i+1:], int64(v)))
+}
+
+// shortHeads has the first four bytes of the line that starts each short string.
+var shortHeads = func() (heads [100]uint32) {
+	for n := range heads {
+		heads[n] = binary.LittleEndian.Uint32(fmt.Appendf(nil, "$%d\r\n", n))
 	}
-	return 1 + number.PutInt(b[1:], v)
-}
+	return heads
+}()
 
-func (w *Writer) line(kind byte, v int64) {
-	b := w.room(lineRoom)
-	w.end(b, putLine(b, kind, v))
+func (w *Writer) line(kind byte, v int) {
+	b, i := w.room(lineRoom)
+	w.Buf = w.Buf[:putLine(b, i, kind, v)]
 }
 
 func (w *Writer) either(resp2, resp3 string) {
@@ -73,7 +74,7 @@ func (w *Writer) text(kind byte, text string) {
 }
 
 // Int writes a whole number.
-func (w *Writer) Int(v int) { w.line(':', int64(v)) }
+func (w *Writer) Int(v int) { w.line(':', v) }
 
 // Flag writes 1 for true and 0 for false.
 func (w *Writer) Flag(v bool) {
@@ -86,18 +87,19 @@ func (w *Writer) Flag(v bool) {
 
 // Bulk writes any bytes.
 func (w *Writer) Bulk(v []byte) {
-	b := w.room(lineRoom + len(v))
-	w.end(b, putBulk(b, v))
-}
-
-func putLineEnd(b []byte, i int) int {
-	binary.LittleEndian.PutUint16(b[i:], '\r'|'\n'<<8)
-	return i + 2
-}
-
-func putBulk(b, v []byte) int {
-	i := putLineEnd(b, putLine(b, '$', int64(len(v))))
-	return i + copy(b[i:], v)
+	b, i := w.room(lineRoom + len(v))
+	switch n := len(v); {
+	case n < 10:
+		binary.LittleEndian.PutUint32(b[i:], shortHeads[n])
+		i += 4
+	case n < len(shortHeads):
+		binary.LittleEndian.PutUint64(b[i:], uint64(shortHeads[n])|'\n'<<32)
+		i += 5
+	default:
+		i = putLine(b, i, '$', n)
+	}
+	w.Buf = w.Buf[:putEnd(b, i+len(v))]
+	copy(b[i:], v)
 }
 
 // String is Bulk for a string.
@@ -109,45 +111,39 @@ func (w *Writer) Text(v string) {
 		w.String(v)
 		return
 	}
-	w.line('=', int64(len("txt:")+len(v)))
+	w.line('=', len("txt:")+len(v))
 	w.Buf = append(append(append(w.Buf, "txt:"...), v...), "\r\n"...)
 }
 
-// Float writes a score.
+// Float writes a score. Lists of them are most of what a leaderboard sends, so
+// the digits of a whole one go straight to their place, with its length put in before.
 func (w *Writer) Float(f float64) {
-	b := w.room(lineRoom)
-	w.end(b, putFloat(b, f, w.RESP3))
+	v, whole := number.Whole(f)
+	b, i := w.room(lineRoom)
+	switch {
+	case w.RESP3:
+		b[i] = ','
+		i += 1 + number.PutFloat(b[i+1:], f)
+	case !whole:
+		w.FloatBulk(f)
+		return
+	case v < 1e9:
+		n := number.PutUint(b[i+4:], v)
+		binary.LittleEndian.PutUint32(b[i:], shortHeads[n])
+		i += 4 + n
+	default:
+		n := number.PutUint(b[i+5:], v)
+		binary.LittleEndian.PutUint32(b[i:], shortHeads[n])
+		b[i+4] = '\n'
+		i += 5 + n
+	}
+	w.Buf = w.Buf[:putEnd(b, i)]
 }
 
 // FloatBulk writes a score as a string, in either protocol.
 func (w *Writer) FloatBulk(f float64) {
-	b := w.room(lineRoom)
-	w.end(b, putFloat(b, f, false))
-}
-
-// Scored writes a name and a score, as an array or not. Lists of them are most of what a leaderboard sends.
-func (w *Writer) Scored(name []byte, score float64, array bool) {
-	b, i := w.room(3*lineRoom+len(name)), 0
-	if array {
-		i = copy(b, "*2\r\n")
-	}
-	i = putLineEnd(b, i+putBulk(b[i:], name))
-	w.end(b, i+putFloat(b[i:], score, w.RESP3))
-}
-
-func putFloat(b []byte, f float64, resp3 bool) int {
-	if resp3 {
-		b[0] = ','
-		return 1 + number.PutFloat(b[1:], f)
-	}
-	// The digits go straight to where a length of one digit leaves them.
-	n := number.PutFloat(b[4:], f)
-	if n < 10 {
-		binary.LittleEndian.PutUint32(b, '$'|('0'+uint32(n))<<8|'\r'<<16|'\n'<<24)
-		return 4 + n
-	}
-	copy(b[5:], b[4:4+n])
-	return putLineEnd(b, putLine(b, '$', int64(n))) + n
+	var digits [number.MaxLen]byte
+	w.Bulk(digits[:number.PutFloat(digits[:], f)])
 }
 
 // Null writes the absence of a string.
@@ -157,12 +153,15 @@ func (w *Writer) Null() { w.either("$-1\r\n", "_\r\n") }
 func (w *Writer) NullArray() { w.either("*-1\r\n", "_\r\n") }
 
 // Array starts a list of n replies.
-func (w *Writer) Array(n int) { w.line('*', int64(n)) }
+func (w *Writer) Array(n int) { w.line('*', n) }
+
+// Pair starts a list of two replies.
+func (w *Writer) Pair() { w.Buf = append(w.Buf, "*2\r\n"...) }
 
 // Map starts n pairs of a name and a value.
 func (w *Writer) Map(n int) {
 	if w.RESP3 {
-		w.line('%', int64(n))
+		w.line('%', n)
 	} else {
 		w.Array(2 * n)
 	}
@@ -171,7 +170,7 @@ func (w *Writer) Map(n int) {
 // Set starts n replies in no order.
 func (w *Writer) Set(n int) {
 	if w.RESP3 {
-		w.line('~', int64(n))
+		w.line('~', n)
 	} else {
 		w.Array(n)
 	}

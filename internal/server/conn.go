@@ -126,7 +126,8 @@ func (c *conn) parse() error {
 			c.calls = nil
 			return errHangUp
 		}
-		c.calls = append(c.calls, command.Call{Args: args})
+		c.calls = append(c.calls, command.Call{})
+		c.calls[len(c.calls)-1].Args = args
 	}
 	return nil
 }
