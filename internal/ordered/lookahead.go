@@ -152,7 +152,8 @@ func descendAll(walks []walk) {
 
 func (w *walk) step() {
 	p := w.in
-	b, i := p.branch(w.id), 0
+	b := p.branch(w.id)
+	var i int
 	if w.span.Len() > 0 {
 		i = b.childAt(w.rank)
 		w.rank -= int(b.before[i])
