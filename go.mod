@@ -17,5 +17,6 @@ require (
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect
 	github.com/klauspost/cpuid/v2 v2.4.0 // indirect
 	github.com/pbnjay/memory v0.0.0-20210728143218-7b4eea64cf58 // indirect
+	github.com/valkey-io/valkey-go v1.0.80 // indirect
 	go.uber.org/atomic v1.12.0 // indirect
 )
