@@ -3,6 +3,7 @@
 // Package integration tests the laurel binary from outside, as its users meet it:
 // over sockets, through real clients, and side by side with Redis 7.2.
 //
+//	.ci/run tools # installs Redis and the clients
 //	go test -tags integration ./integration
 //	go test -tags integration ./integration -run Differential -seed 100 -seeds 50 -timeout 0
 //	go test -tags integration ./integration -run Kill -kills 1000 -timeout 0
@@ -50,7 +51,7 @@ var buildLaurel = sync.OnceValues(func() (string, error) {
 	// go test would reuse a cached pass after the server changed, since nothing here
 	// imports the server. It does notice changes in the folders that a test has read.
 	err := filepath.WalkDir(moduleRoot, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && path != moduleRoot && strings.HasPrefix(entry.Name(), ".") {
+		if err == nil && entry.IsDir() && path != moduleRoot && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules") {
 			return fs.SkipDir
 		}
 		return err
