@@ -18,6 +18,13 @@ type pace struct {
 	batchSize   int
 }
 
+func (p pace) String() string {
+	if p == oneByOne {
+		return "One command at a time"
+	}
+	return fmt.Sprintf("%d connections, batches of %d", p.connections, p.batchSize)
+}
+
 var (
 	pipelined   = pace{connections: 8, batchSize: 64}
 	unpipelined = pace{connections: 50, batchSize: 1}

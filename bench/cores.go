@@ -58,7 +58,7 @@ func (b *bench) cores(ctx context.Context) (err error) {
 		}()
 	}
 
-	board := shape{boards: 1, size: standard.size / workerCount}
+	board := shape{boards: 1, size: b.scaled(standard.size / workerCount)}
 	workers := make([]*worker, workerCount)
 	for i := range workers {
 		workers[i] = &worker{data: newDataset(board, fmt.Sprintf("worker%d:", i))}
@@ -97,7 +97,7 @@ func (b *bench) timeCores(ctx context.Context, srv *laurel.Server, workers []*wo
 			}
 			n := share * len(workers)
 			samples[i] = append(samples[i], perSecond(n, took))
-			commands[i] = nextTurn(n, took, b.Seconds)
+			commands[i] = r.nextTurn(n, took, b.Seconds)
 		}
 	}
 	return each(samples, func(rates []float64) float64 { return median(rates[warmUpRounds:]) }), nil

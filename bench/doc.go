@@ -3,6 +3,7 @@
 //	go run ./bench                                # every suite
 //	go run ./bench mix --rows zadd --rounds 3     # one row, while tuning
 //	go run ./bench shapes --shapes uuid,hot
+//	go run ./bench union keys --scale 0.05        # a quick trial on less data
 //
 // A race starts fresh servers on one core, gives them the same data, and checks
 // that their replies agree. It then times each row from another core, in rounds
@@ -11,6 +12,10 @@
 // Requests are recorded on a tape before the clock starts, and no tape is played
 // twice: a replayed ZADD would set the score that its member already has, and
 // replayed reads would find their members in the cache.
+//
+// Work that does not fit on a tape goes through an ordinary client and is timed
+// by the clock: long commands with a second connection watching how long it is
+// kept waiting (union.go), and whole programs (bests.go).
 //
 // To measure something new, add to a table: a command in row.go, a kind of data
 // in shape.go, a race or a suite in suite.go.

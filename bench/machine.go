@@ -8,6 +8,7 @@ import (
 	"os"
 	"regexp"
 	"runtime"
+	"strconv"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -66,6 +67,37 @@ func onCore(core int, f func() error) error {
 		return fmt.Errorf("pin to core %d: %w", core, err)
 	}
 	return errors.Join(f(), unix.SchedSetaffinity(0, &before))
+}
+
+// allOnCore runs f with every thread of this process on one core. Pinning one
+// thread is not enough for work that uses goroutines or Go's network poller.
+func allOnCore(core int, f func() error) error {
+	runtime.GOMAXPROCS(1)
+	defer runtime.SetDefaultGOMAXPROCS()
+
+	var before, only unix.CPUSet
+	only.Set(core)
+	if err := errors.Join(unix.SchedGetaffinity(0, &before), pinThreads(&only)); err != nil {
+		return fmt.Errorf("pin to core %d: %w", core, err)
+	}
+	return errors.Join(f(), pinThreads(&before))
+}
+
+func pinThreads(cores *unix.CPUSet) error {
+	threads, err := os.ReadDir("/proc/self/task")
+	if err != nil {
+		return err
+	}
+	for _, thread := range threads {
+		id, err := strconv.Atoi(thread.Name())
+		if err == nil {
+			err = unix.SchedSetaffinity(id, cores)
+		}
+		if err != nil && !errors.Is(err, unix.ESRCH) { // a thread may have ended meanwhile
+			return err
+		}
+	}
+	return nil
 }
 
 // cpuTime returns the user and system time of all threads of a process, to the

@@ -22,6 +22,7 @@ type options struct {
 	Servers []string `enum:"${servers}" default:"${servers}" help:"Servers to race."`
 	Rounds  int      `default:"5" help:"Timed rounds for each row, after the warm-up."`
 	Seconds float64  `default:"0.15" help:"Length of each server's turn in a round."`
+	Scale   float64  `default:"1" help:"Share of the full data to load, such as 0.05 for a quick trial."`
 	Dir     string   `type:"existingdir" default:"${temp}" help:"Where the servers keep their data: a folder on a real disk."`
 	Profile string   `placeholder:"FILE" help:"Write a CPU profile of the cores suite."`
 	Laurel  string   `placeholder:"PATH" help:"A laurel binary to run, instead of building ./cmd/laurel."`
@@ -33,6 +34,9 @@ type options struct {
 func (o *options) Validate() error {
 	if o.Rounds < 1 || o.Seconds <= 0 || len(o.Servers) == 0 {
 		return errors.New("--rounds and --seconds must be above zero, and --servers must name a server")
+	}
+	if o.Scale <= 0 || o.Scale > 1 {
+		return errors.New("--scale must be above 0 and at most 1")
 	}
 	return nil
 }
@@ -52,7 +56,7 @@ func main() {
 		kong.Description("Race Laurel against Redis and Valkey, and print the results as Markdown."),
 		kong.Vars{
 			"suites":  names(suites),
-			"rows":    names(mixRows),
+			"rows":    names(timedRows),
 			"shapes":  names(untunedShapes),
 			"servers": names(programs),
 			"temp":    os.TempDir(),

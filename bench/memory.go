@@ -5,7 +5,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"slices"
 )
 
 const maxMemoryRounds = 3 // each is a whole load, and memory varies less than speed
@@ -37,7 +36,7 @@ func (b *bench) memory(ctx context.Context) error {
 			cells = append(cells, fmt.Sprintf("%.1f", size))
 		}
 		if b.hasRatios() {
-			ratio := slices.Min(sizes[1:]) / sizes[0]
+			ratio := saving(sizes)
 			cells = append(cells, times(ratio)+" less", verdict(ratio, row.must))
 		}
 		table = append(table, cells)
@@ -50,28 +49,23 @@ func (b *bench) memory(ctx context.Context) error {
 
 // bytesPerMember loads a fresh server of each program and returns how much each grew.
 func (b *bench) bytesPerMember(ctx context.Context, sh shape) ([]float64, error) {
-	var servers []*server
 	var sizes []float64
-	for _, p := range b.programs {
-		s, err := b.start(ctx, p, sh, everysec)
-		if err != nil {
-			return nil, err
-		}
-		defer s.stop()
+	servers, err := b.startAll(ctx, sh, everysec, func(s *server) error {
 		before, err := residentBytes(s.process.Pid)
 		if err != nil {
-			return nil, s.blame(err)
+			return s.blame(err)
 		}
-		if err := s.load(ctx); err != nil {
-			return nil, err
+		if err := s.load(ctx, newcomer); err != nil {
+			return err
 		}
 		after, err := residentBytes(s.process.Pid)
-		if err != nil {
-			return nil, s.blame(err)
-		}
-		servers = append(servers, s)
-		sizes = append(sizes, float64(after-before)/float64(sh.members()))
+		sizes = append(sizes, float64(after-before)/float64(s.data.members()))
+		return s.blame(err)
+	})
+	if err != nil {
+		return nil, err
 	}
+	defer stopAll(servers)
 	// A server that had lost members would look small.
 	return sizes, checkAgreement(ctx, servers, anyTen)
 }

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -19,13 +20,30 @@ const (
 // A race times some rows on fresh servers.
 type race struct {
 	title string
+	note  string // for the caption
 	shape shape
 	rows  []row
 	pace  pace
 	fsync fsyncPolicy
 
+	load      *row   // fills the keys, if newcomer does not
+	script    string // is loaded beforehand
+	witnesses []row  // untimed reads that show what the rows wrote, if no row does
+
 	// The ratios that the rows' geometric mean and the worst row must reach, if any.
 	mustMean, mustWorst float64
+}
+
+// prepare gives an empty server all that the rows need.
+func (r race) prepare(ctx context.Context, s *server) error {
+	if r.script != "" {
+		ctx, cancel := context.WithTimeout(ctx, maxSilence)
+		defer cancel()
+		if err := s.connect(ctx).ScriptLoad(ctx, r.script).Err(); err != nil {
+			return s.blame(err)
+		}
+	}
+	return s.load(ctx, *cmp.Or(r.load, &newcomer))
 }
 
 // hold runs the races and prints a table for each.
@@ -45,24 +63,15 @@ func (b *bench) hold(ctx context.Context, races ...race) error {
 }
 
 func (b *bench) runRace(ctx context.Context, r race, rows []row) ([]result, error) {
-	var servers []*server
-	for _, p := range b.programs {
-		s, err := b.start(ctx, p, r.shape, r.fsync)
-		if err != nil {
-			return nil, err
-		}
-		defer s.stop()
-		if err := s.load(ctx); err != nil {
-			return nil, err
-		}
-		servers = append(servers, s)
+	servers, err := b.startAll(ctx, r.shape, r.fsync, func(s *server) error { return r.prepare(ctx, s) })
+	if err != nil {
+		return nil, err
 	}
+	defer stopAll(servers)
 
 	// Twice, so that the reads see what the writes did.
-	for _, row := range slices.Concat(rows, rows) {
-		if err := checkAgreement(ctx, servers, row); err != nil {
-			return nil, fmt.Errorf("%s: %w", row, err)
-		}
+	if err := checkAgreement(ctx, servers, slices.Concat(rows, rows, r.witnesses)...); err != nil {
+		return nil, err
 	}
 
 	var results []result
@@ -72,20 +81,34 @@ func (b *bench) runRace(ctx context.Context, r race, rows []row) ([]result, erro
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", row, err)
 		}
-		progress("%s, %s: %v", r.title, row, rates)
-		results = append(results, result{row, rates})
+		res := result{row, rates}
+		progress("%s, %s: %v", r.title, row, res.cells())
+		results = append(results, res)
 	}
 	return results, nil
 }
 
 // checkAgreement sends the servers the same commands and compares their replies.
 // It must come before any timing, in which each gets as many as it can take.
-func checkAgreement(ctx context.Context, servers []*server, r row) error {
+func checkAgreement(ctx context.Context, servers []*server, rows ...row) error {
+	for _, r := range rows {
+		if err := compareReplies(ctx, servers, r); err != nil {
+			return fmt.Errorf("%s: %w", r, err)
+		}
+	}
+	return nil
+}
+
+func compareReplies(ctx context.Context, servers []*server, r row) error {
 	var t tape
 	var want [][]string
+	commands := r.affordable(agreeCommands)
 	for i, s := range servers {
+		if err := s.stock(ctx, r, commands); err != nil {
+			return err
+		}
 		var replies strings.Builder
-		t.record(r, s.data, agreeCommands, oneByOne.batchSize)
+		t.record(r, s.data, commands, oneByOne.batchSize)
 		if _, err := s.play(ctx, &t, oneByOne.connections, &replies); err != nil {
 			return err
 		}
@@ -94,6 +117,9 @@ func checkAgreement(ctx context.Context, servers []*server, r row) error {
 			want = got
 		}
 		for n := range got {
+			if r.unordered {
+				slices.Sort(got[n])
+			}
 			if !slices.EqualFunc(want[n], got[n], sameLine) {
 				request, _ := t.batch(n)
 				return fmt.Errorf("to %q, %s replies %q but %s replies %q", request, servers[0].title, want[n], s.title, got[n])
@@ -106,10 +132,15 @@ func checkAgreement(ctx context.Context, servers []*server, r row) error {
 // timeRow returns each server's median rate. In a round the servers take turns
 // of about the same length, so that the machine's noise falls on all of them.
 func (b *bench) timeRow(ctx context.Context, servers []*server, t *tape, r row, p pace) ([]rate, error) {
-	commands := slices.Repeat([]int{firstTurn}, len(servers))
+	commands := slices.Repeat([]int{r.affordable(firstTurn)}, len(servers))
 	took := make([]time.Duration, len(servers))
 	samples := make([][]rate, len(servers))
 	for range warmUpRounds + b.Rounds {
+		for i, s := range servers {
+			if err := s.stock(ctx, r, commands[i]); err != nil {
+				return nil, err
+			}
+		}
 		// A server is charged for the whole round, not just for its turn, or the
 		// syncs and collections that it puts off would be free.
 		before, err := cpuTimes(servers)
@@ -131,7 +162,7 @@ func (b *bench) timeRow(ctx context.Context, servers []*server, t *tape, r row, 
 		}
 		for i, n := range commands {
 			samples[i] = append(samples[i], rate{cpu: perSecond(n, after[i]-before[i]), clock: perSecond(n, took[i])})
-			commands[i] = nextTurn(n, took[i], b.Seconds)
+			commands[i] = r.nextTurn(n, took[i], b.Seconds)
 		}
 	}
 	return each(samples, func(rates []rate) rate { return medianRate(rates[warmUpRounds:]) }), nil

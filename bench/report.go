@@ -15,6 +15,9 @@ func (b *bench) printHeader() {
 	fmt.Printf("Measured on %s (%d cores) with %s: %s.\n", b.model, runtime.NumCPU(), runtime.Version(), strings.Join(versions, ", "))
 	fmt.Printf("Rates are commands a second of server CPU, and in brackets of real time: the median of %d rounds of %g s.\n", b.Rounds, b.Seconds)
 	fmt.Println("Ratios set Laurel against the better peer in each row.")
+	if b.Scale < 1 {
+		fmt.Printf("**A trial: the data has %g of its stated size, so no verdict counts.**\n", b.Scale)
+	}
 }
 
 // hasRatios reports whether Laurel and a peer both take part.
@@ -33,11 +36,11 @@ func (b *bench) columns(first string, judging ...string) []string {
 }
 
 func (b *bench) printRace(r race, results []result) {
-	printTitle(r.title, fmt.Sprintf("%d connections, batches of %d, fsync `%s`.", r.pace.connections, r.pace.batchSize, r.fsync))
+	printTitle(r.title, strings.TrimSpace(fmt.Sprintf("%s, fsync `%s`. %s", r.pace, r.fsync, r.note)))
 	var table [][]string
 	var ratios []float64
 	for _, res := range results {
-		cells := append([]string{res.row.title}, each(res.rates, rate.String)...)
+		cells := append([]string{res.row.title}, res.cells()...)
 		if b.hasRatios() {
 			ratio, byClock := res.ratio(r.fsync)
 			ratios = append(ratios, ratio)
@@ -83,10 +86,25 @@ func printTable(columns []string, rows [][]string) {
 }
 
 func verdict(ratio, must float64) string {
-	if ratio >= must {
-		return fmt.Sprintf("%g×: met", must)
+	return judge(fmt.Sprintf("%g×", must), ratio >= must)
+}
+
+func judge(must string, met bool) string {
+	if met {
+		return must + ": met"
 	}
-	return fmt.Sprintf("%g×: **not met**", must)
+	return must + ": **not met**"
+}
+
+func duration(seconds float64) string {
+	switch {
+	case seconds >= 1:
+		return fmt.Sprintf("%.2f s", seconds)
+	case seconds >= 1e-3:
+		return fmt.Sprintf("%.1f ms", seconds*1e3)
+	default:
+		return fmt.Sprintf("%.0f µs", seconds*1e6)
+	}
 }
 
 // times rounds down, so that a near miss never reads as a hit.

@@ -29,18 +29,31 @@ type result struct {
 	rates []rate
 }
 
+// cells shows each server's rate, or for a slow row the time that a command takes.
+func (r result) cells() []string {
+	if r.row.slow {
+		return each(r.rates, func(r rate) string { return duration(1 / r.clock) })
+	}
+	return each(r.rates, rate.String)
+}
+
 // ratio sets Laurel against the better peer. CPU time counts, because the load
 // may not keep a fast server busy. But waiting uses no CPU, so the clock counts
-// when writes wait for the disk, and whenever Laurel is slower by it.
+// when writes wait for the disk, for a slow row, and whenever Laurel is slower by it.
 func (r result) ratio(fsync fsyncPolicy) (ratio float64, byClock bool) {
 	lead := func(measure func(rate) float64) float64 {
 		rates := each(r.rates, measure)
 		return rates[0] / slices.Max(rates[1:])
 	}
-	if clock := lead(rate.byClock); fsync == always || clock < 1 {
+	if clock := lead(rate.byClock); fsync == always || r.row.slow || clock < 1 {
 		return clock, true
 	}
 	return lead(rate.byCPU), false
+}
+
+// saving sets Laurel against the better peer in something of which less is better.
+func saving(costs []float64) float64 {
+	return slices.Min(costs[1:]) / costs[0]
 }
 
 func medianRate(rates []rate) rate {

@@ -2,7 +2,10 @@
 
 package main
 
-import "strconv"
+import (
+	"slices"
+	"strconv"
+)
 
 // A row is one kind of command, timed on its own.
 type row struct {
@@ -10,9 +13,25 @@ type row struct {
 	title      string // in a table
 	replyLines int    // in every reply, in RESP2; see tally
 	record     func(*tape, *dataset)
+
+	stock     *row // makes, untimed, the additions that this row uses up
+	bulk      bool // each command loads bulkMembers, not one member
+	slow      bool // a peer manages only a few a second, so each is timed by the clock
+	unordered bool // the lines of a reply may come in any order
 }
 
 func (r row) String() string { return r.name }
+
+// affordable returns n, or 1 if that many commands would take a peer too long.
+func (r row) affordable(n int) int {
+	if r.slow {
+		return 1
+	}
+	return n
+}
+
+// timedRows is every row that --rows can name.
+var timedRows = slices.Concat(mixRows, stringRows, hashRows, setRows, listRows, []row{evalsha, keysByPrefix, uniteOne})
 
 // mixRows puts the reads first. The faster server gets through more writes, so
 // only until the first timed write do all the servers hold the same data.
@@ -22,39 +41,40 @@ const (
 	pageSize = 10
 
 	integerLines = 1
+	statusLines  = 1
 	stringLines  = 2                          // the length, then the bytes
 	pageLines    = 1 + pageSize*2*stringLines // the count, then names and scores
 )
 
 var (
-	zscore = row{"zscore", "`ZSCORE`", stringLines, func(t *tape, d *dataset) {
+	zscore = row{name: "zscore", title: "`ZSCORE`", replyLines: stringLines, record: func(t *tape, d *dataset) {
 		m := d.pick()
 		t.add("ZSCORE", d.key(m), d.memberName(m))
 	}}
-	zrevrank = row{"zrevrank", "`ZREVRANK`", integerLines, func(t *tape, d *dataset) {
+	zrevrank = row{name: "zrevrank", title: "`ZREVRANK`", replyLines: integerLines, record: func(t *tape, d *dataset) {
 		m := d.pick()
 		t.add("ZREVRANK", d.key(m), d.memberName(m))
 	}}
-	topTen = row{"top", "Top ten", pageLines, func(t *tape, d *dataset) {
+	topTen = row{name: "top", title: "Top ten", replyLines: pageLines, record: func(t *tape, d *dataset) {
 		addPage(t, d, 0)
 	}}
-	anyTen = row{"offset", "Ten at a random offset", pageLines, func(t *tape, d *dataset) {
+	anyTen = row{name: "offset", title: "Ten at a random offset", replyLines: pageLines, record: func(t *tape, d *dataset) {
 		addPage(t, d, d.rng.IntN(d.size-pageSize+1))
 	}}
-	zcount = row{"zcount", "`ZCOUNT`", integerLines, func(t *tape, d *dataset) {
+	zcount = row{name: "zcount", title: "`ZCOUNT`", replyLines: integerLines, record: func(t *tape, d *dataset) {
 		x, y := d.anyScore(), d.anyScore()
 		t.add("ZCOUNT", d.key(d.pick()), decimal(min(x, y)), decimal(max(x, y)))
 	}}
-	zadd = row{"zadd", "`ZADD`", integerLines, func(t *tape, d *dataset) {
+	zadd = row{name: "zadd", title: "`ZADD`", replyLines: integerLines, record: func(t *tape, d *dataset) {
 		addScore(t, d, d.pick())
 	}}
-	zincrby = row{"zincrby", "`ZINCRBY`", stringLines, func(t *tape, d *dataset) {
+	zincrby = row{name: "zincrby", title: "`ZINCRBY`", replyLines: stringLines, record: func(t *tape, d *dataset) {
 		m := d.pick()
 		t.add("ZINCRBY", d.key(m), decimal(d.increment(m)), d.memberName(m))
 	}}
 
 	// newcomer is how boards are filled: one member a command, in a shuffled order.
-	newcomer = row{"load", "Load", integerLines, func(t *tape, d *dataset) {
+	newcomer = row{name: "load", title: "Load", replyLines: integerLines, record: func(t *tape, d *dataset) {
 		addScore(t, d, d.arrive())
 	}}
 )

@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -13,6 +14,8 @@ import (
 	"strconv"
 	"syscall"
 	"time"
+
+	"github.com/redis/go-redis/v9"
 )
 
 const (
@@ -20,7 +23,6 @@ const (
 	maxSettleWait = time.Minute           // far longer than a snapshot of the largest shape
 	glance        = 20 * time.Millisecond // between looks at a server that is starting or settling
 	idleCPU       = glance / 20           // a server that uses less in a glance is only running timers
-	loadCommands  = 1 << 20               // on each tape of a load, to keep the tapes small
 )
 
 // A server is a running program, and the source of the commands sent to it.
@@ -37,7 +39,7 @@ type server struct {
 
 // start runs p, empty, on the servers' core and waits for it to answer.
 func (b *bench) start(ctx context.Context, p program, sh shape, fsync fsyncPolicy) (_ *server, err error) {
-	s := &server{program: p, data: newDataset(sh, "board:"), loadCore: b.loadCore, exited: make(chan struct{})}
+	s := &server{program: p, data: newDataset(b.shrink(sh), cmp.Or(sh.prefix, "board:")), loadCore: b.loadCore, exited: make(chan struct{})}
 	if s.port, err = freePort(); err != nil {
 		return nil, err
 	}
@@ -62,6 +64,30 @@ func (b *bench) start(ctx context.Context, p program, sh shape, fsync fsyncPolic
 		return nil, err
 	}
 	return s, nil
+}
+
+// startAll starts every program and prepares each in turn. Unless it fails, the
+// caller must call stopAll.
+func (b *bench) startAll(ctx context.Context, sh shape, fsync fsyncPolicy, prepare func(*server) error) ([]*server, error) {
+	var servers []*server
+	for _, p := range b.programs {
+		s, err := b.start(ctx, p, sh, fsync)
+		if err == nil {
+			servers = append(servers, s)
+			err = prepare(s)
+		}
+		if err != nil {
+			stopAll(servers)
+			return nil, err
+		}
+	}
+	return servers, nil
+}
+
+func stopAll(servers []*server) {
+	for _, s := range servers {
+		s.stop()
+	}
 }
 
 func freePort() (int, error) {
@@ -127,17 +153,17 @@ func (s *server) play(ctx context.Context, t *tape, connections int, out io.Writ
 	return took, s.blame(err)
 }
 
-// load fills the server's boards.
-func (s *server) load(ctx context.Context) error {
-	progress("loading %s into %s", s.data.title, s.title)
-	var t tape
-	for len(s.data.waiting) > 0 {
-		t.record(newcomer, s.data, min(len(s.data.waiting), loadCommands), pipelined.batchSize)
-		if _, err := s.play(ctx, &t, pipelined.connections, io.Discard); err != nil {
-			return err
-		}
-	}
-	return s.settle(ctx)
+// connect returns an ordinary client, for work that does not fit on a tape. It
+// never sends a command twice, and waits for a reply until ctx ends, which closes it.
+func (s *server) connect(ctx context.Context) *redis.Client {
+	client := redis.NewClient(&redis.Options{
+		Addr:         "127.0.0.1:" + strconv.Itoa(s.port),
+		ReadTimeout:  -1,
+		WriteTimeout: -1,
+		MaxRetries:   -1,
+	})
+	context.AfterFunc(ctx, func() { client.Close() })
+	return client
 }
 
 // settle waits for background work, such as a snapshot, to end. It would slow

@@ -12,6 +12,7 @@ import (
 type shape struct {
 	name    string // on the command line
 	title   string // in a table
+	prefix  string // of the keys, if they are not boards
 	boards  int
 	size    int // members on each board
 	scoring scoring
@@ -68,6 +69,15 @@ type dataset struct {
 	waiting   []int     // members yet to be loaded
 	scores    []float64 // what the server holds, so that every write can change it
 	latest    float64   // the last rising score
+
+	additions []addition // made on the server, and not yet used up
+	serial    int        // of the last addition
+}
+
+// An addition is something new, put where a later command is sure to find it.
+type addition struct {
+	member int
+	serial int
 }
 
 func newDataset(s shape, keyPrefix string) *dataset {
@@ -87,6 +97,28 @@ func (d *dataset) arrive() int {
 	m := d.waiting[0]
 	d.waiting = d.waiting[1:]
 	return m
+}
+
+// arrivals returns the members of one command of a bulk load.
+func (d *dataset) arrivals() []int {
+	members := d.waiting[:min(bulkMembers, len(d.waiting))]
+	d.waiting = d.waiting[len(members):]
+	return members
+}
+
+// add returns a new addition, and keeps it for take.
+func (d *dataset) add() addition {
+	d.serial++
+	a := addition{member: d.pick(), serial: d.serial}
+	d.additions = append(d.additions, a)
+	return a
+}
+
+// take uses up the oldest addition.
+func (d *dataset) take() addition {
+	a := d.additions[0]
+	d.additions = d.additions[1:]
+	return a
 }
 
 // pick returns the member that the next command is about.
@@ -134,6 +166,12 @@ func (d *dataset) rescore(m int) float64 {
 			d.scores[m] = d.anyScore()
 		}
 	}
+	return d.scores[m]
+}
+
+// improve raises m's score, far enough to pass many members, and returns it.
+func (d *dataset) improve(m int) float64 {
+	d.scores[m] += float64(1 + d.rng.IntN(scoreLimit/10))
 	return d.scores[m]
 }
 

@@ -17,6 +17,12 @@ var suites = []suite{
 	{"shapes", (*bench).shapes},
 	{"unpipelined", (*bench).unpipelined},
 	{"always", (*bench).always},
+	{"types", (*bench).types},
+	{"script", (*bench).script},
+	{"union", (*bench).union},
+	{"keys", (*bench).keys},
+	{"onemember", (*bench).oneMember},
+	{"bests", (*bench).bests},
 	{"memory", (*bench).memory},
 	{"cores", (*bench).cores},
 }

@@ -57,6 +57,6 @@ func (t *tape) batch(i int) ([]byte, tally) {
 }
 
 // nextTurn returns how many commands should last the given seconds, if n took so long.
-func nextTurn(n int, took time.Duration, seconds float64) int {
-	return int(max(firstTurn, min(perSecond(n, took)*seconds, maxTapeCommands)))
+func (r row) nextTurn(n int, took time.Duration, seconds float64) int {
+	return max(r.affordable(firstTurn), int(min(perSecond(n, took)*seconds, maxTapeCommands)))
 }
