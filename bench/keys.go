@@ -26,7 +26,7 @@ var (
 func (b *bench) keys(ctx context.Context) error {
 	return b.hold(ctx, race{
 		title: "A prefix among " + sales.title,
-		note:  "Real time for each command. The number in the prefix is drawn anew each time, and a hundred keys match.",
+		note:  "The number in the prefix is drawn anew each time, and a hundred keys match.",
 		shape: sales, load: &newSales, rows: []row{keysByPrefix}, pace: oneByOne, fsync: everysec,
 		mustWorst: 1000,
 	})

@@ -20,7 +20,7 @@ type options struct {
 	Rows    []string `enum:"${rows}" default:"${rows}" help:"Rows to time."`
 	Shapes  []string `enum:"${shapes}" default:"${shapes}" help:"Shapes for the shapes suite."`
 	Servers []string `enum:"${servers}" default:"${servers}" help:"Servers to race."`
-	Rounds  int      `default:"5" help:"Timed rounds for each row, after the warm-up."`
+	Rounds  int      `default:"5" help:"Timed rounds for each row, after the warm-up. Slow rows get fewer."`
 	Seconds float64  `default:"0.15" help:"Length of each server's turn in a round."`
 	Scale   float64  `default:"1" help:"Share of the full data to load, such as 0.05 for a quick trial."`
 	Dir     string   `type:"existingdir" default:"${temp}" help:"Where the servers keep their data: a folder on a real disk."`

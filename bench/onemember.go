@@ -32,7 +32,7 @@ func oneKey(a addition) string {
 func (b *bench) oneMember(ctx context.Context) error {
 	return b.hold(ctx, race{
 		title: "One member united into " + hundredThousand.title,
-		note:  "Real time for each command. Every one raises a score.",
+		note:  "Every union raises a score.",
 		shape: hundredThousand, rows: []row{uniteOne}, witnesses: []row{anyTen}, pace: oneByOne, fsync: everysec,
 		mustWorst: 100,
 	})

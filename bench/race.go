@@ -14,6 +14,7 @@ import (
 
 const (
 	warmUpRounds  = 2   // a short one to find each server's rate, then a full one
+	maxSlowRounds = 3   // a single slow command can outlast many turns
 	agreeCommands = 250 // of each row, in each pass
 )
 
@@ -135,7 +136,7 @@ func (b *bench) timeRow(ctx context.Context, servers []*server, t *tape, r row, 
 	commands := slices.Repeat([]int{r.affordable(firstTurn)}, len(servers))
 	took := make([]time.Duration, len(servers))
 	samples := make([][]rate, len(servers))
-	for range warmUpRounds + b.Rounds {
+	for range warmUpRounds + b.roundsOf(r) {
 		for i, s := range servers {
 			if err := s.stock(ctx, r, commands[i]); err != nil {
 				return nil, err
@@ -166,6 +167,13 @@ func (b *bench) timeRow(ctx context.Context, servers []*server, t *tape, r row, 
 		}
 	}
 	return each(samples, func(rates []rate) rate { return medianRate(rates[warmUpRounds:]) }), nil
+}
+
+func (b *bench) roundsOf(r row) int {
+	if r.slow {
+		return min(b.Rounds, maxSlowRounds)
+	}
+	return b.Rounds
 }
 
 func cpuTimes(servers []*server) ([]time.Duration, error) {

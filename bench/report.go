@@ -36,7 +36,11 @@ func (b *bench) columns(first string, judging ...string) []string {
 }
 
 func (b *bench) printRace(r race, results []result) {
-	printTitle(r.title, strings.TrimSpace(fmt.Sprintf("%s, fsync `%s`. %s", r.pace, r.fsync, r.note)))
+	caption := fmt.Sprintf("%s, fsync `%s`.", r.pace, r.fsync)
+	if first := results[0].row; first.slow {
+		caption += fmt.Sprintf(" Real time for each command: the median of %d rounds.", b.roundsOf(first))
+	}
+	printTitle(r.title, strings.TrimSpace(caption+" "+r.note))
 	var table [][]string
 	var ratios []float64
 	for _, res := range results {

@@ -13,7 +13,7 @@ import (
 
 const (
 	days           = 7
-	maxUnionRounds = 2 // each takes a peer over ten seconds
+	roundsPerUnion = 3 // of --rounds, as a union takes each peer over ten seconds
 	mustUnion      = 5
 	mustWait       = 0.050 // seconds
 	watchedKeys    = 1000  // that the watcher uses, besides a source
@@ -31,7 +31,7 @@ func (b *bench) union(ctx context.Context) error {
 	}
 	defer stopAll(servers)
 
-	rounds := min(b.Rounds, maxUnionRounds)
+	rounds := max(1, b.Rounds/roundsPerUnion)
 	unions, err := watchRounds(ctx, servers, rounds, uniteDays)
 	if err != nil {
 		return fmt.Errorf("ZUNIONSTORE: %w", err)
@@ -68,6 +68,7 @@ func (b *bench) union(ctx context.Context) error {
 // loadDays puts the same members on every board, but in a new order and with new scores.
 func loadDays(ctx context.Context, s *server) error {
 	for day := range days {
+		s.data.title = "the board " + dayKey(day)
 		s.data.waiting = s.data.rng.Perm(s.data.size)
 		err := s.load(ctx, row{replyLines: integerLines, bulk: true, record: func(t *tape, d *dataset) {
 			args := append(make([]string, 0, 2+2*bulkMembers), "ZADD", dayKey(day))
