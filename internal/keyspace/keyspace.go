@@ -7,6 +7,7 @@ import (
 	"iter"
 	"math/bits"
 	"slices"
+	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 )
@@ -42,7 +43,6 @@ type Keyspace [StripeCount]Stripe
 type Stripe struct {
 	shards   [Databases]*Shard
 	promises []*Promise // not yet settled
-	crowded  bool       // a shard has been full
 }
 
 // Shard returns the stripe's part of a database.
@@ -53,11 +53,19 @@ func (s *Stripe) Shard(db int) *Shard {
 	return s.shards[db]
 }
 
-// Full reports whether a part of the stripe might not hold what one command adds.
-func (s *Stripe) Full() bool {
-	return s.crowded && slices.ContainsFunc(s.shards[:], func(shard *Shard) bool {
-		return shard != nil && !shard.keys.HasRoom(maxGrowth)
-	})
+// crowded notes that some shard has been full, which spares every write a look.
+var crowded atomic.Bool
+
+// Full reports whether a part of these stripes might not hold what one command adds.
+func (k *Keyspace) Full(stripes Stripes) bool {
+	if crowded.Load() {
+		for i := range stripes.Each() {
+			if slices.ContainsFunc(k[i].shards[:], func(s *Shard) bool { return s != nil && !s.keys.HasRoom(maxGrowth) }) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Swap exchanges the stripe's parts of two databases.

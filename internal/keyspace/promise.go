@@ -18,11 +18,11 @@ type Promise struct {
 	empty  bool
 }
 
-// Promise replaces a key's value with one that Fulfil will give.
-func (s *Shard) Promise(key []byte, old Value, t Type, deadline int64, sure bool) *Promise {
+// Promise replaces a key's value with one that is like v, and whose rows Fulfil will give.
+func (s *Shard) Promise(key []byte, old, v Value, sure bool) *Promise {
 	p := &Promise{Key: bytes.Clone(key), Sure: sure, shard: s, done: make(chan struct{})}
 	p.object = &object{promise: p}
-	s.Set(key, old, Value{Type: t, Deadline: deadline, object: p.object})
+	s.Set(key, old, Value{Type: v.Type, Form: v.Form, Deadline: v.Deadline, object: p.object})
 	s.stripe.promises = append(s.stripe.promises, p)
 	return p
 }
@@ -49,7 +49,7 @@ func (s *Stripe) Settle() []*Promise {
 		}
 		p.object.promise = nil
 		v := p.shard.Peek(p.Key)
-		p.shard.Save(p.Key, &v, v.Type, p.object.rows)
+		p.shard.Save(p.Key, &v, v.Type, v.Form, p.object.rows)
 		return true
 	})
 	return s.promises

@@ -28,7 +28,7 @@ type Shard struct {
 }
 
 func newShard(stripe *Stripe) *Shard {
-	return &Shard{stripe: stripe, keys: ordered.New(0), deadlines: ordered.New(deadlineBytes)}
+	return &Shard{stripe: stripe, keys: ordered.New(ordered.Shape{}), deadlines: ordered.New(ordered.Shape{Width: deadlineBytes})}
 }
 
 // Len returns the number of keys, with those that are overdue or only promised.
@@ -86,7 +86,18 @@ func (s *Shard) Set(key []byte, old, v Value) {
 		s.keys.KeepPaged()
 	}
 	v.encode(s.keys.PutValue(nil, key, v.storedLen()))
-	s.stripe.crowded = s.stripe.crowded || !s.keys.HasRoom(maxGrowth)
+	if !s.keys.HasRoom(maxGrowth) {
+		crowded.Store(true)
+	}
+}
+
+// Grow lengthens a key's string with zeros, and returns all of it to be changed. It keeps the deadline.
+func (s *Shard) Grow(key []byte, old Value, form uint8, length int) []byte {
+	s.sets++
+	old.Form, old.Bytes = form, nil
+	row := s.keys.Grow(key, old.storedLen()+length)
+	old.encode(row)
+	return row[old.storedLen():]
 }
 
 // Version changes whenever a value that Get returned may have gone stale.
@@ -132,14 +143,16 @@ func (s *Shard) Edit(v *Value) {
 	}
 }
 
-// Save makes changed rows the key's, in whichever form they now have. It keeps its deadline.
-func (s *Shard) Save(key []byte, old *Value, t Type, rows *ordered.Collection) {
-	if _, small := rows.Packed(); old.object != nil && !small {
+// Save makes changed rows the key's, small or large as they now are. It keeps its deadline.
+func (s *Shard) Save(key []byte, old *Value, t Type, form uint8, rows *ordered.Collection) {
+	v := *old
+	if _, small := rows.Packed(); small || old.object == nil {
+		v = Of(t, rows)
+	} else if form == old.Form {
 		return
 	}
-	v := Of(t, rows)
 	if v.Type != None {
-		v.Deadline = old.Deadline
+		v.Form, v.Deadline = form, old.Deadline
 	}
 	s.Set(key, *old, v)
 }

@@ -27,13 +27,13 @@ type SnapshotReader interface {
 	Image(id uint64, read func(io.Reader) error) error
 }
 
-// An entry of the stream is the bytes form, database and type, and then the
-// deadline, the key's length and a number, as varints, and the key. The form
+// An entry of the stream is the bytes layout, database, type and form, and then the
+// deadline, the key's length and a number, as varints, and the key. The layout
 // says what that number is, and what follows.
 const (
-	formBytes  = iota // the length of the bytes that follow
-	formInline        // unused; an image follows
-	formImage         // an image's id
+	asBytes  = iota // the length of the bytes that follow
+	asInline        // unused; an image follows
+	asImage         // an image's id
 )
 
 // Write writes the picture and closes it. It calls pace often.
@@ -51,8 +51,8 @@ func (p *shardPicture) write(w SnapshotWriter, pace func()) error {
 	var head []byte
 	var v Value
 	for row := range p.keys.All() {
-		entry := func(form byte, n uint64) error {
-			head = append(head[:0], form, byte(p.db), byte(v.Type))
+		entry := func(layout byte, n uint64) error {
+			head = append(head[:0], layout, byte(p.db), byte(v.Type), v.Form)
 			for _, number := range [...]uint64{uint64(v.Deadline), uint64(len(row.Name)), n} {
 				head = binary.AppendUvarint(head, number)
 			}
@@ -63,7 +63,7 @@ func (p *shardPicture) write(w SnapshotWriter, pace func()) error {
 		var err error
 		if handle, large := v.decode(row.Value); large {
 			err = p.writeLarge(w, p.claim(handle), entry, pace)
-		} else if err = entry(formBytes, uint64(len(v.Bytes))); err == nil {
+		} else if err = entry(asBytes, uint64(len(v.Bytes))); err == nil {
 			_, err = w.Write(v.Bytes)
 		}
 		if err != nil {
@@ -81,9 +81,9 @@ func (p *shardPicture) writeLarge(w SnapshotWriter, f *frozen, entry func(byte, 
 	case f.view.Len() == 0: // a promise that came to nothing
 		return nil
 	case f.view.Bytes() < minImageBytes:
-		return errors.Join(entry(formInline, 0), write(w))
+		return errors.Join(entry(asInline, 0), write(w))
 	case f.image.id != 0 && f.image.edits == f.edits && w.Keep(f.image.id):
-		return entry(formImage, f.image.id)
+		return entry(asImage, f.image.id)
 	}
 	id, err := w.Image(write)
 	if err != nil {
@@ -92,7 +92,7 @@ func (p *shardPicture) writeLarge(w SnapshotWriter, f *frozen, entry func(byte, 
 	p.lock.Lock()
 	f.object.image = image{id, f.edits}
 	p.lock.Unlock()
-	return entry(formImage, id)
+	return entry(asImage, id)
 }
 
 type pacedWriter struct {
@@ -110,7 +110,7 @@ func (k *Keyspace) Restore(r SnapshotReader) error {
 	stream := bufio.NewReader(r)
 	var buf []byte
 	for {
-		var head [3]byte
+		var head [4]byte
 		if _, err := io.ReadFull(stream, head[:]); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
@@ -121,12 +121,12 @@ func (k *Keyspace) Restore(r SnapshotReader) error {
 		for i := 0; i < len(numbers) && err == nil; i++ {
 			numbers[i], err = binary.ReadUvarint(stream)
 		}
-		form, db, t, keyLen, n := head[0], int(head[1]), Type(head[2]), int(numbers[1]), numbers[2]
-		if err != nil || form > formImage || db >= Databases || int(t) >= len(types) {
+		layout, db, t, keyLen, n := head[0], int(head[1]), Type(head[2]), int(numbers[1]), numbers[2]
+		if err != nil || layout > asImage || db >= Databases || int(t) >= len(typeNames) {
 			return errors.Join(fmt.Errorf("unknown snapshot entry %v", head), err)
 		}
 		size := keyLen
-		if form == formBytes {
+		if layout == asBytes {
 			size += int(n)
 		}
 		buf = slices.Grow(buf[:0], size)[:size]
@@ -141,10 +141,10 @@ func (k *Keyspace) Restore(r SnapshotReader) error {
 			}
 			return err
 		}
-		switch form {
-		case formInline:
+		switch layout {
+		case asInline:
 			err = read(stream)
-		case formImage:
+		case asImage:
 			if err = r.Image(n, read); err == nil {
 				v.object.image.id = n
 			}
@@ -152,7 +152,7 @@ func (k *Keyspace) Restore(r SnapshotReader) error {
 		if err != nil {
 			return err
 		}
-		v.Deadline = int64(numbers[0])
+		v.Form, v.Deadline = head[3], int64(numbers[0])
 		k[StripeOf(buf[:keyLen])].Shard(db).Set(buf[:keyLen], Value{}, v)
 	}
 }

@@ -14,22 +14,24 @@ const (
 	None Type = iota
 	String
 	ZSet
+	Hash
+	Set
+	List
 )
 
-var types = [...]struct {
-	name  string
-	width int // of its rows' keys
-}{None: {"none", 0}, String: {"string", 0}, ZSet: {"zset", 8}}
+var typeNames = [...]string{None: "none", String: "string", ZSet: "zset", Hash: "hash", Set: "set", List: "list"}
 
-func (t Type) String() string { return types[t].name }
+func (t Type) String() string { return typeNames[t] }
 
-// Width returns the bytes in the sort key of a row of this type.
-func (t Type) Width() int { return types[t].width }
+// Shape returns the kind of rows that a collection of this type has. Each is
+// ordered by a double: a score, or a place in the order of arrival.
+func (t Type) Shape() ordered.Shape { return ordered.Shape{Width: 8, Repeats: t == List} }
 
 // A Value is what a key holds. A string or a small collection lies in the key's
 // own row, so a million small values cost the garbage collector nothing.
 type Value struct {
 	Type     Type
+	Form     uint8  // 0 to 3: which of Redis's encodings it has grown into, as programs can see that
 	Deadline int64  // in Unix milliseconds; 0 for none
 	Bytes    []byte // the string or the small form, valid until the shard changes
 	object   *object
@@ -50,7 +52,7 @@ func (v *Value) Rows(scratch *ordered.Collection) *ordered.Collection {
 	if v.object != nil {
 		return v.object.rows
 	}
-	scratch.Load(v.Type.Width(), v.Bytes)
+	scratch.Load(v.Type.Shape(), v.Bytes)
 	return scratch
 }
 
@@ -67,7 +69,8 @@ func (v *Value) Large() *ordered.Rows {
 
 // A key's row holds a tag, then a deadline if it has one, then bytes or a handle.
 const (
-	typeBits    = 0x3f
+	typeBits    = 0x0f
+	formShift   = 4
 	hasDeadline = 0x40
 	hasHandle   = 0x80
 
@@ -87,7 +90,7 @@ func (v *Value) storedLen() int {
 }
 
 func (v *Value) encode(b []byte) {
-	tag, rest := byte(v.Type), b[1:]
+	tag, rest := byte(v.Type)|v.Form<<formShift, b[1:]
 	if v.Deadline != 0 {
 		binary.LittleEndian.PutUint64(rest, uint64(v.Deadline))
 		tag, rest = tag|hasDeadline, rest[deadlineBytes:]
@@ -103,7 +106,7 @@ func (v *Value) encode(b []byte) {
 // decode reads a key's row. A large value's handle is returned, not followed.
 func (v *Value) decode(b []byte) (handle uint32, large bool) {
 	tag, rest := b[0], b[1:]
-	*v = Value{Type: Type(tag & typeBits)}
+	*v = Value{Type: Type(tag & typeBits), Form: tag >> formShift & 3}
 	if tag&hasDeadline != 0 {
 		v.Deadline, rest = int64(binary.LittleEndian.Uint64(rest)), rest[deadlineBytes:]
 	}

@@ -1,6 +1,7 @@
 package number
 
 import (
+	"bytes"
 	"math"
 	"math/big"
 )
@@ -26,4 +27,20 @@ func ParseLong(b []byte) (*big.Float, bool) {
 	_, _, err := v.Parse(string(b), 0)
 	exponent := v.MantExp(nil)
 	return v, err == nil && !v.IsInf() && v.Sign() != 0 && exponent <= maxLongExponent && exponent >= minLongExponent
+}
+
+// AddLong returns the sum as Redis prints it, to 17 decimals, unless it is not finite.
+func AddLong(a, b *big.Float) ([]byte, bool) {
+	if a.IsInf() || b.IsInf() {
+		return nil, false
+	}
+	sum := new(big.Float).SetPrec(longBits).Add(a, b)
+	if sum.MantExp(nil) > maxLongExponent {
+		return nil, false
+	}
+	text := bytes.TrimSuffix(bytes.TrimRight(sum.Append(nil, 'f', 17), "0"), []byte("."))
+	if string(text) == "-0" {
+		text = text[1:]
+	}
+	return text, true
 }

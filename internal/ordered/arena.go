@@ -65,12 +65,12 @@ func (a *arena) addPage(size int) ref {
 	return refTo(id, arenaHeaderBytes)
 }
 
-// add makes room for a row of n bytes.
-func (a *arena) add(n int) ref {
+// add makes room for a row of n bytes, and spare more if it gets a page of its own.
+func (a *arena) add(n, spare int) ref {
 	n += n & 1
 	a.live += n
 	if n > maxSharedRow {
-		return a.addPage((arenaHeaderBytes + n + cacheLine - 1) &^ (cacheLine - 1))
+		return a.addPage((arenaHeaderBytes + n + spare + cacheLine - 1) &^ (cacheLine - 1))
 	}
 	// A page is never filled to its end, where the tail would spill into the next.
 	if a.tail == 0 || a.tail.offset()+n >= arenaPageBytes {
@@ -80,6 +80,16 @@ func (a *arena) add(n int) ref {
 	a.tail += ref(n / 2)
 	a.header(at.page()).live += uint16(n)
 	return at
+}
+
+// stretch makes a row longer where it lies, if there is room.
+func (a *arena) stretch(at ref, from, to int) bool {
+	from, to = from+from&1, to+to&1
+	fits := from == to || from > maxSharedRow && from < to && arenaHeaderBytes+to <= a.size(a.addr[at.page()])
+	if fits {
+		a.live += to - from
+	}
+	return fits
 }
 
 // remove gives up the row of n bytes at a ref, and its page if that is then empty.

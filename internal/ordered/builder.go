@@ -1,11 +1,5 @@
 package ordered
 
-import (
-	"bytes"
-	"cmp"
-	"slices"
-)
-
 // Built nodes have room left, so that the first changes split nothing.
 const builtEntries = maxEntries * 9 / 10
 
@@ -16,10 +10,12 @@ type Builder struct {
 	refs []ref
 }
 
-// NewBuilder starts a collection whose keys have width bytes.
-func NewBuilder(width int) *Builder {
-	b := &Builder{rows: newPaged(width)}
-	b.rows.index.addAt(0, indexPageBytes)
+// NewBuilder starts a collection.
+func NewBuilder(shape Shape) *Builder {
+	b := &Builder{rows: newPaged(shape)}
+	if !shape.Repeats {
+		b.rows.index.addAt(0, indexPageBytes)
+	}
 	return b
 }
 
@@ -39,16 +35,22 @@ func (b *Builder) Add(row Row) (existing Key, found bool) {
 	return nil, false
 }
 
+// Names returns the rows so far, which have no order yet: only to Get, or for a Lookahead's Name.
+func (b *Builder) Names() *Rows { return &Rows{large: b.rows} }
+
+// Discard frees a builder that will not be finished.
+func (b *Builder) Discard() { b.rows.free() }
+
 // Finish returns the collection. It calls pace often, so that the caller can let other work run.
 func (b *Builder) Finish(pace func()) *Collection {
-	c := &Collection{Rows: Rows{width: b.rows.width, large: b.finishPaged(pace)}}
+	c := &Collection{Rows: Rows{shape: Shape{b.rows.width, b.rows.repeats}, large: b.finishPaged(pace)}}
 	c.repack(maxPackedRows)
 	return c
 }
 
 func (b *Builder) finishPaged(pace func()) *paged {
 	p := b.rows
-	b.sort(pace)
+	p.sort(b.refs, pace)
 	level := p.buildLevel(0, len(b.refs), func(i int) slot { return slotFor(b.refs[i]) }, pace)
 	for len(level) > 1 {
 		p.height++
@@ -73,31 +75,9 @@ func (p *paged) buildLevel(level, n int, slotAt func(int) slot, pace func()) []s
 	return parents
 }
 
-// sort compares the first bytes of rows without reading them again.
-func (b *Builder) sort(pace func()) {
-	type item struct {
-		word uint64
-		at   ref
-	}
-	p, items := b.rows, make([]item, len(b.refs))
-	for i, at := range b.refs {
-		items[i] = item{Key(p.order(at)).Word(), at}
-		pace()
-	}
-	slices.SortFunc(items, func(x, y item) int {
-		if pace(); x.word != y.word {
-			return cmp.Compare(x.word, y.word)
-		}
-		return bytes.Compare(p.order(x.at), p.order(y.at))
-	})
-	for i := range items {
-		b.refs[i] = items[i].at
-	}
-}
-
 // Copy returns a collection of the rows in some spans. It calls pace often.
 func (r *Rows) Copy(pace func(), spans ...Span) *Collection {
-	b := NewBuilder(r.width)
+	b := NewBuilder(r.shape)
 	for _, s := range spans {
 		for row := range r.Range(s, false) {
 			b.Add(row)

@@ -35,7 +35,7 @@ func (r *Rows) check() error {
 		}
 		var row Row
 		live += (decode(p.arena.read(at), p.width, &row) + 1) &^ 1
-		if p.find(p.hash(row.Name), row.Name, new(Row)) != at {
+		if !p.repeats && p.find(p.hash(row.Name), row.Name, new(Row)) != at {
 			return fmt.Errorf("the index does not lead to %q", row.Name)
 		}
 	}
@@ -50,7 +50,7 @@ func (r *Rows) check() error {
 			indexed += int(indexPageAt(a)[0].total)
 		}
 	}
-	if live != p.arena.live || holes != p.arena.holes || indexed != p.count {
+	if live != p.arena.live || holes != p.arena.holes || !p.repeats && indexed != p.count {
 		return errors.New("the arena's or the index's totals are wrong")
 	}
 	return nil

@@ -12,8 +12,8 @@ type Collection struct {
 	keepPaged bool
 }
 
-// New returns an empty collection whose keys have width bytes.
-func New(width int) *Collection { return &Collection{Rows: Rows{width: width}} }
+// New returns an empty collection.
+func New(shape Shape) *Collection { return &Collection{Rows: Rows{shape: shape}} }
 
 // KeepPaged gives up the small form for good. It is for rows that are looked up
 // so often that its search would cost more than its memory saves.
@@ -25,8 +25,8 @@ func (c *Collection) KeepPaged() {
 
 // Load makes c the rows that Packed returned, without copying them until they
 // change. Pages that c had must have been freed or moved.
-func (c *Collection) Load(width int, small []byte) {
-	c.width, c.small, c.large = width, small, nil
+func (c *Collection) Load(shape Shape, small []byte) {
+	c.shape, c.small, c.large = shape, small, nil
 }
 
 // Move returns a collection that has taken over c's rows, and leaves c empty.
@@ -52,7 +52,7 @@ const RowOverhead = 12
 // of pages, where a row of over 1 KiB counts as a page, so as little as 2 GiB of rows.
 func (r *Rows) Room() int {
 	if r.large == nil {
-		return len(r.small) + r.Len()*r.width
+		return len(r.small) + r.Len()*r.shape.Width
 	}
 	return (len(r.large.arena.addr) - len(r.large.arena.vacant)) * maxSharedRow
 }
@@ -70,8 +70,13 @@ func (c *Collection) Put(key Key, name []byte) { c.PutValue(key, name, 0) }
 func (c *Collection) PutValue(key Key, name []byte, valueLen int) []byte {
 	if c.large == nil {
 		c.own()
-		if _, offset := c.small.find(name, new(Row)); offset != 0 {
-			c.small.remove(offset, 1)
+		if old := new(Row); !c.shape.Repeats {
+			if _, offset := c.small.find(name, old); offset != 0 {
+				if len(old.Value) == valueLen && old.Key.compare(key) == 0 {
+					return old.Value
+				}
+				c.small.remove(offset, 1)
+			}
 		}
 		if c.small.hasRoom(key, len(name), valueLen) {
 			value := c.small.insert(key, name, valueLen)
@@ -82,6 +87,9 @@ func (c *Collection) PutValue(key Key, name []byte, valueLen int) []byte {
 	}
 	return c.large.put(key, name, valueLen)
 }
+
+// Grow lengthens the value of a row in paged rows, and returns it to be changed. The new bytes are zero.
+func (c *Collection) Grow(name []byte, valueLen int) []byte { return c.large.resize(name, valueLen) }
 
 // Delete removes the row with that name, and reports whether there was one.
 func (c *Collection) Delete(name []byte) bool {
@@ -133,7 +141,7 @@ func (c *Collection) own() {
 }
 
 func (c *Collection) unpack() {
-	b := NewBuilder(c.width)
+	b := NewBuilder(c.shape)
 	for row := range c.All() {
 		b.Add(row)
 	}

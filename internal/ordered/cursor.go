@@ -32,7 +32,7 @@ func (c *Cursor) Next() bool {
 		c.next -= 2
 	}
 	if r.large != nil {
-		decode(r.large.arena.read(ref(at)), r.width, &c.Row)
+		decode(r.large.arena.read(ref(at)), r.shape.Width, &c.Row)
 	} else {
 		decode(r.small[at:], r.small.width(), &c.Row)
 	}

@@ -18,6 +18,7 @@ import (
 type imageHeader struct {
 	Seed, Count, Live, Holes          uint64
 	Width, Root, Height, Tail, Packed uint32
+	Repeats                           uint32
 	Pages                             [4]uint32
 }
 
@@ -36,7 +37,10 @@ func (h *imageHeader) sizesLen() int {
 
 // WriteImage writes the rows for ReadImage, a page at a time.
 func (r *Rows) WriteImage(w io.Writer) error {
-	h := imageHeader{Width: uint32(r.width), Packed: uint32(len(r.small))}
+	h := imageHeader{Width: uint32(r.shape.Width), Packed: uint32(len(r.small))}
+	if r.shape.Repeats {
+		h.Repeats = 1
+	}
 	var sizes []uint32
 	var tables []*table
 	if p := r.large; p != nil {
@@ -78,7 +82,7 @@ func ReadImage(r io.Reader) (*Collection, error) {
 	if err := binary.Read(r, binary.LittleEndian, &h); err != nil {
 		return nil, err
 	}
-	c := New(int(h.Width))
+	c := New(Shape{int(h.Width), h.Repeats == 1})
 	if h.sizesLen() == 0 {
 		c.small = make(packed, h.Packed)
 		_, err := io.ReadFull(r, c.small)
@@ -88,7 +92,7 @@ func ReadImage(r io.Reader) (*Collection, error) {
 	if err := binary.Read(r, binary.LittleEndian, sizes); err != nil {
 		return nil, err
 	}
-	p := newPaged(c.width)
+	p := newPaged(c.shape)
 	p.seed, p.count, p.root, p.height = h.Seed, int(h.Count), h.Root, int(h.Height)
 	p.arena.live, p.arena.holes, p.arena.tail = int(h.Live), int(h.Holes), ref(h.Tail)
 	c.large = p

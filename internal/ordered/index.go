@@ -69,6 +69,9 @@ func (p *paged) depth(id uint32) int {
 
 // find returns a name's ref and reads its row, or returns zero.
 func (p *paged) find(hash uint64, name []byte, row *Row) ref {
+	if p.repeats {
+		return 0
+	}
 	buckets, tag := indexPageAt(p.index.addr[p.pageOf(hash)]), tagOf(hash)
 	for i := range uint64(pageBuckets) {
 		b := &buckets[(homeOf(hash)+i)%pageBuckets]
@@ -87,7 +90,7 @@ func (p *paged) find(hash uint64, name []byte, row *Row) ref {
 }
 
 func (p *paged) indexAdd(hash uint64, at ref) {
-	for {
+	for !p.repeats {
 		id := p.pageOf(hash)
 		if buckets := indexPageAt(p.index.write(id)); buckets[0].total < maxPageRefs {
 			buckets.add(hash, at)
@@ -145,12 +148,18 @@ func (x *indexPage) slotOf(hash uint64, at ref) (bucket uint64, slot int) {
 }
 
 func (p *paged) indexReplace(hash uint64, old, at ref) {
+	if p.repeats {
+		return
+	}
 	buckets := indexPageAt(p.index.write(p.pageOf(hash)))
 	i, slot := buckets.slotOf(hash, old)
 	buckets[i%pageBuckets].refs[slot] = at
 }
 
 func (p *paged) indexRemove(hash uint64, at ref) {
+	if p.repeats {
+		return
+	}
 	buckets := indexPageAt(p.index.write(p.pageOf(hash)))
 	found, slot := buckets.slotOf(hash, at)
 	b := &buckets[found%pageBuckets]
@@ -177,13 +186,23 @@ func (p *paged) mergeLastPage() {
 	p.rehash(&old)
 }
 
+// MarkBits is the size of a mark: the bits of a hash that say where it lies, and
+// enough more that two names in a collection almost never share one.
+const MarkBits = 46
+
+func markOf(hash uint64) uint64 { return hash%(1<<(MarkBits-6))*pageBuckets + homeOf(hash) }
+
+func markCursor(mark uint64) uint64 {
+	return mark%pageBuckets<<maxIndexDepth | bits.Reverse64(mark/pageBuckets)>>(64-maxIndexDepth)
+}
+
 // scan walks the space of hashes, not the pages, so that a split or a merge
 // makes it miss nothing. A cursor is a home bucket, then a page's bits in
 // reverse: in that order the two halves of a split page are neighbours.
 func (p *paged) scan(cursor uint64, count int, visit func(Row)) uint64 {
 	const end = pageBuckets << maxIndexDepth
 	var row Row
-	for count > 0 && cursor < end {
+	for first := true; (first || count > 0) && cursor < end; first = false {
 		home := cursor >> maxIndexDepth
 		id := p.pageOf(bits.Reverse64(cursor << (64 - maxIndexDepth)))
 		buckets := indexPageAt(p.index.addr[id])

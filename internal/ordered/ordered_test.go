@@ -41,7 +41,7 @@ func (m *model) put(r modelRow) {
 }
 
 func (r *Rows) toModel(row Row) modelRow {
-	key := make([]byte, r.width)
+	key := make([]byte, r.shape.Width)
 	copy(key, row.Key)
 	return modelRow{string(key), string(row.Name), string(row.Value)}
 }
@@ -132,7 +132,7 @@ func TestAgreesWithSortedSliceWhileViewsAreOpen(t *testing.T) {
 		t.Run(s.title, func(t *testing.T) {
 			noLeak(t)
 			rng := rand.New(rand.NewPCG(uint64(seed), 0))
-			c, m := New(s.width), model{}
+			c, m := New(Shape{Width: s.width}), model{}
 			type picture struct {
 				view *View
 				want model
@@ -219,7 +219,7 @@ func TestBuilderSortsAndKeepsOneRowForEachName(t *testing.T) {
 	for seed, s := range shapes {
 		rng := rand.New(rand.NewPCG(uint64(seed), 1))
 		for _, n := range []int{0, 1, builtEntries + 1, 2 * s.names} {
-			b, m := NewBuilder(s.width), model{}
+			b, m := NewBuilder(Shape{Width: s.width}), model{}
 			for range n {
 				r := s.draw(rng)
 				if key, found := b.Add(Row{Key(r.key), []byte(r.name), []byte(r.value)}); found {
@@ -244,7 +244,7 @@ func keyOf(v uint64) Key { return binary.BigEndian.AppendUint64(nil, v) }
 func TestScanMissesNothingWhileTheIndexGrowsAndShrinks(t *testing.T) {
 	noLeak(t)
 	const stay, pass = 1000, 20_000
-	c := New(8)
+	c := New(Shape{Width: 8})
 	defer c.Free()
 	for i := range stay {
 		c.Put(keyOf(0), numbered(i))
@@ -271,7 +271,7 @@ func TestMemoryFollowsTheRows(t *testing.T) {
 	noLeak(t)
 	const n = 150_000 // three levels of branches
 	rng := rand.New(rand.NewPCG(1, 2))
-	c := New(8)
+	c := New(Shape{Width: 8})
 	defer c.Free()
 	live := rng.Perm(n)
 	for _, id := range live {
@@ -298,7 +298,7 @@ func TestMemoryFollowsTheRows(t *testing.T) {
 func TestViewsAreReadAndClosedWithoutTheLock(t *testing.T) {
 	noLeak(t)
 	const n = 2000
-	c := New(8)
+	c := New(Shape{Width: 8})
 	var readers sync.WaitGroup
 	for round := range uint64(50) {
 		for i := range n {
@@ -320,7 +320,7 @@ func TestViewsAreReadAndClosedWithoutTheLock(t *testing.T) {
 }
 
 func TestImageKeepsNoByteOfARemovedName(t *testing.T) {
-	c := New(8)
+	c := New(Shape{Width: 8})
 	defer c.Free()
 	for i := range 1000 {
 		c.Put(keyOf(1), numbered(i))
@@ -330,5 +330,85 @@ func TestImageKeepsNoByteOfARemovedName(t *testing.T) {
 	var image bytes.Buffer
 	if err := c.WriteImage(&image); err != nil || bytes.Contains(image.Bytes(), []byte("forg")) {
 		t.Fatalf("the name is still in the image; %v", err)
+	}
+}
+
+func TestListsRepeatNames(t *testing.T) {
+	noLeak(t)
+	rng := rand.New(rand.NewPCG(1, 3))
+	c, m := New(Shape{8, true}), model{}
+	for step := range 9000 {
+		if grows := step < 5000 == (rng.IntN(10) > 0); grows || len(m) == 0 {
+			r := modelRow{key: string(keyOf(rng.Uint64())), name: strings.Repeat("x", rng.IntN(3)*20)}
+			put(c, r)
+			m = slices.Insert(m, m.seek(r.key), r)
+		} else {
+			i := rng.IntN(len(m))
+			c.DeleteRange(Span{i, i + 1}, func() {})
+			m = slices.Delete(m, i, i+1)
+		}
+		if step%500 == 0 {
+			c = throughImage(t, c)
+			var got model
+			for row := range c.All() {
+				got = append(got, c.toModel(row))
+			}
+			if err := c.check(); err != nil || !slices.Equal(got, m) {
+				t.Fatalf("step %d: the rows differ; %v", step, err)
+			}
+		}
+	}
+	c.Free()
+}
+
+func TestAValueGrowsBitByBitUnderAView(t *testing.T) {
+	noLeak(t)
+	c, name := New(Shape{}), []byte("log")
+	defer c.Free()
+	c.KeepPaged()
+	want, moves := []byte{1}, 0
+	last := c.PutValue(nil, name, 1)
+	copy(last, want)
+	for step := range 20_000 {
+		var v *View
+		if step%4000 == 0 {
+			v = c.View()
+		}
+		grown := c.Grow(name, len(want)+7)
+		if &grown[0] != &last[0] {
+			moves++
+		}
+		if !bytes.Equal(grown[len(want):], make([]byte, 7)) {
+			t.Fatalf("step %d: the new bytes are not zero", step)
+		}
+		grown[len(grown)-1], last = byte(step), grown
+		if v != nil {
+			if !bytes.Equal(v.At(0).Value, want) {
+				t.Fatalf("step %d: the view changed", step)
+			}
+			v.Close()
+		}
+		want = append(want, 0, 0, 0, 0, 0, 0, byte(step))
+	}
+	if err := c.check(); err != nil || !bytes.Equal(c.At(0).Value, want) || moves > 200 {
+		t.Fatalf("the value is wrong, or moved %d times; %v", moves, err)
+	}
+}
+
+func TestResumeFindsAMarkedRow(t *testing.T) {
+	c := New(Shape{})
+	defer c.Free()
+	c.KeepPaged()
+	c.Put(nil, numbered(5000))
+	mark := c.Mark(numbered(5000))
+	for i := range 10_000 {
+		c.Put(nil, numbered(i))
+	}
+	if rank, ok := c.Resume(mark); !ok || rank != 5000 || mark >= 1<<MarkBits {
+		t.Fatalf("mark %x resumes at %d, %v", mark, rank, ok)
+	}
+	c.Delete(numbered(5000))
+	if rank, ok := c.Resume(mark); ok {
+		t.Fatalf("a removed row resumes at %d", rank)
 	}
 }

@@ -9,9 +9,10 @@ import (
 // paged is the large form. The arena holds the rows; the index and the tree
 // hold refs to them, and this file keeps the three in step.
 type paged struct {
-	width int
-	count int
-	seed  uint64 // random, so that names cannot be chosen to collide
+	width   int
+	repeats bool // there is no index
+	count   int
+	seed    uint64 // random, so that names cannot be chosen to collide
 
 	arena    arena
 	index    table
@@ -23,8 +24,8 @@ type paged struct {
 }
 
 // newPaged has no pages yet: a Builder or an image supplies them.
-func newPaged(width int) *paged {
-	p := &paged{width: width, seed: rand.Uint64()}
+func newPaged(shape Shape) *paged {
+	p := &paged{width: shape.Width, repeats: shape.Repeats, seed: rand.Uint64()}
 	p.index.fixed, p.leaves.fixed, p.branches.fixed = indexPageBytes, leafBytes, branchBytes
 	for kind, t := range p.tables() {
 		t.kind = kind
@@ -47,7 +48,12 @@ func (p *paged) free() {
 	}
 }
 
-func (p *paged) hash(name []byte) uint64 { return xxh3.HashSeed(name, p.seed) }
+func (p *paged) hash(name []byte) uint64 {
+	if p.repeats {
+		return 0
+	}
+	return xxh3.HashSeed(name, p.seed)
+}
 
 // order returns a row's key and name as the one string that it sorts by.
 func (p *paged) order(at ref) []byte {
@@ -96,8 +102,34 @@ func (p *paged) put(key Key, name []byte, valueLen int) []byte {
 	return row.Value
 }
 
+// resize lengthens a row's value. A long row gets
+// room to spare, so that growing it bit by bit does not copy it each time.
+func (p *paged) resize(name []byte, valueLen int) []byte {
+	p.thaw()
+	p.tidy()
+	var row Row
+	hash := p.hash(name)
+	at := p.find(hash, name, &row)
+	was, n := storedLen(p.width, len(name), len(row.Value)), storedLen(p.width, len(name), valueLen)
+	if was-len(row.Value) == n-valueLen && p.arena.stretch(at, was, n) {
+		return encode(p.arena.write(at), p.width, row.Key, name, valueLen)
+	}
+	moved := p.arena.add(n, n/4)
+	value := encode(p.arena.write(moved), p.width, row.Key, name, valueLen)
+	copy(value, row.Value)
+	p.relink(hash, at, moved, was)
+	return value
+}
+
+// relink gives up a row of n bytes for a copy of it that sorts the same.
+func (p *paged) relink(hash uint64, old, at ref, n int) {
+	p.indexReplace(hash, old, at)
+	p.treeReplace(old, at)
+	p.arena.remove(old, n)
+}
+
 func (p *paged) store(key Key, name []byte, valueLen int) (ref, []byte) {
-	at := p.arena.add(storedLen(p.width, len(name), valueLen))
+	at := p.arena.add(storedLen(p.width, len(name), valueLen), 0)
 	return at, encode(p.arena.write(at), p.width, key, name, valueLen)
 }
 
@@ -133,11 +165,9 @@ func (p *paged) tidy() {
 	for at := ref(0); ok; {
 		if at, ok = p.arena.next(id, at); ok {
 			n := decode(p.arena.read(at), p.width, &row)
-			moved := p.arena.add(n)
+			moved := p.arena.add(n, 0)
 			copy(p.arena.write(moved)[:n], p.arena.read(at))
-			p.indexReplace(p.hash(row.Name), at, moved)
-			p.treeReplace(at, moved)
-			p.arena.remove(at, n)
+			p.relink(p.hash(row.Name), at, moved, n)
 		}
 	}
 }

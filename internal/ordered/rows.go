@@ -14,10 +14,18 @@ import (
 	"iter"
 )
 
+// A Shape is what kind of rows a collection has.
+type Shape struct {
+	Width int // the bytes in a key
+
+	// Repeats makes a list: names may repeat, so keys must not, and rows are found only by rank.
+	Repeats bool
+}
+
 // Rows is the reading half of a Collection or a View. Bytes that it returns
 // are the collection's own: they last until it changes, or the view closes.
 type Rows struct {
-	width int
+	shape Shape
 	small packed
 	large *paged // nil while the rows are small
 }
@@ -71,7 +79,7 @@ func (r *Rows) Rank(name []byte) (rank int, key Key, ok bool) {
 // by any part of a name.
 func (r *Rows) Seek(bound []byte) int {
 	if r.large == nil {
-		width := min(r.width, len(bound))
+		width := min(r.shape.Width, len(bound))
 		rank, _ := r.small.seek(bound[:width], bound[width:])
 		return rank
 	}
@@ -133,6 +141,24 @@ func (r *Rows) Scan(cursor uint64, count int, visit func(Row)) uint64 {
 		visit(row)
 	}
 	return 0
+}
+
+// Mark returns a number below 2^MarkBits by which Resume finds a name again, in paged rows.
+func (r *Rows) Mark(name []byte) uint64 { return markOf(r.large.hash(name)) }
+
+// Resume returns the rank of a marked row, if it is still there.
+func (r *Rows) Resume(mark uint64) (rank int, ok bool) {
+	if r.large == nil {
+		return 0, false
+	}
+	rank = r.Len()
+	r.large.scan(markCursor(mark), 0, func(row Row) {
+		if r.Mark(row.Name) == mark {
+			found, _, _ := r.Rank(row.Name)
+			rank = min(rank, found)
+		}
+	})
+	return rank, rank < r.Len()
 }
 
 // Packed returns the small form, if the rows have it. Collection.Load reads it.

@@ -30,7 +30,7 @@ type views struct {
 
 // View takes a picture in O(1). While it is open, the first change to a page copies the page.
 func (c *Collection) View() *View {
-	v := &View{Rows: Rows{width: c.width, small: slices.Clone(c.small)}}
+	v := &View{Rows: Rows{shape: c.shape, small: slices.Clone(c.small)}}
 	if c.large == nil {
 		return v
 	}

@@ -6,6 +6,7 @@ package page
 import (
 	"math/bits"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/edsrzf/mmap-go"
@@ -35,7 +36,7 @@ var heap = struct {
 	chunks  map[Addr]*chunk
 	spare   []Addr // chunks that are mapped but hold no memory
 	mapped  map[Addr]mmap.MMap
-	inUse   int64
+	inUse   atomic.Int64
 }{chunks: map[Addr]*chunk{}, mapped: map[Addr]mmap.MMap{}}
 
 // Alloc returns a page of size zero bytes, aligned to a cache line.
@@ -46,13 +47,13 @@ func Alloc(size int) Addr {
 		heap.Lock()
 		defer heap.Unlock()
 		heap.mapped[addrOf(m)] = m
-		heap.inUse += int64(size)
+		heap.inUse.Add(int64(size))
 		return addrOf(m)
 	}
 	index, rounded := classOf(size)
 	heap.Lock()
 	a := heap.classes[index].take(rounded)
-	heap.inUse += int64(rounded)
+	heap.inUse.Add(int64(rounded))
 	heap.Unlock()
 	clear(a.Bytes(size))
 	return a
@@ -63,13 +64,13 @@ func Free(a Addr) {
 	heap.Lock()
 	if c := heap.chunks[a&^(chunkBytes-1)]; c != nil {
 		c.give(a)
-		heap.inUse -= int64(c.size)
+		heap.inUse.Add(-int64(c.size))
 		heap.Unlock()
 		return
 	}
 	m := heap.mapped[a]
 	delete(heap.mapped, a)
-	heap.inUse -= int64(len(m))
+	heap.inUse.Add(-int64(len(m)))
 	heap.Unlock()
 	if err := m.Unmap(); err != nil {
 		panic("page: cannot unmap: " + err.Error())
@@ -77,11 +78,7 @@ func Free(a Addr) {
 }
 
 // InUse returns the bytes in pages that have not been freed.
-func InUse() int64 {
-	heap.Lock()
-	defer heap.Unlock()
-	return heap.inUse
-}
+func InUse() int64 { return heap.inUse.Load() }
 
 // classOf rounds size up by at most a quarter.
 func classOf(size int) (index, rounded int) {

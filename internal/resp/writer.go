@@ -168,10 +168,23 @@ func (w *Writer) Map(n int) {
 }
 
 // Set starts n replies in no order.
-func (w *Writer) Set(n int) {
+func (w *Writer) Set(n int) { w.aggregate('~', n) }
+
+// Push starts a message of n parts that answers no request.
+func (w *Writer) Push(n int) { w.aggregate('>', n) }
+
+func (w *Writer) aggregate(resp3 byte, n int) {
 	if w.RESP3 {
-		w.line('~', n)
+		w.line(resp3, n)
 	} else {
 		w.Array(n)
+	}
+}
+
+// Strings writes a list of strings.
+func (w *Writer) Strings(list []string) {
+	w.Array(len(list))
+	for _, s := range list {
+		w.String(s)
 	}
 }
