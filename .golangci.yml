@@ -38,6 +38,20 @@ linters:
           deny: *laurel
           allow:
             - github.com/laurel/laurel/internal/number
+        hub:
+          list-mode: lax
+          files: ["**/internal/hub/**"]
+          deny: *laurel
+          allow:
+            - github.com/laurel/laurel/internal/glob
+        script:
+          list-mode: lax
+          files: ["**/internal/script/**"]
+          deny: *laurel
+          allow:
+            - github.com/laurel/laurel/internal/number
+            - github.com/laurel/laurel/internal/resp
+            - github.com/laurel/laurel/internal/script
         keyspace:
           list-mode: lax
           files: ["**/internal/keyspace/**"]
@@ -50,9 +64,12 @@ linters:
           deny: *laurel
           allow:
             - github.com/laurel/laurel/internal/glob
+            - github.com/laurel/laurel/internal/hub
+            - github.com/laurel/laurel/internal/script
             - github.com/laurel/laurel/internal/keyspace
             - github.com/laurel/laurel/internal/number
             - github.com/laurel/laurel/internal/ordered
+            - github.com/laurel/laurel/internal/page
             - github.com/laurel/laurel/internal/resp
         engine:
           list-mode: lax
@@ -69,6 +86,7 @@ linters:
           allow:
             - github.com/laurel/laurel/internal/command
             - github.com/laurel/laurel/internal/engine
+            - github.com/laurel/laurel/internal/hub
             - github.com/laurel/laurel/internal/keyspace
             - github.com/laurel/laurel/internal/page
             - github.com/laurel/laurel/internal/resp

@@ -7,6 +7,8 @@ import (
 	"net"
 	"os"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
 	"github.com/laurel/laurel/internal/journal"
 	"github.com/laurel/laurel/internal/server"
 	"github.com/laurel/laurel/internal/vfs"
@@ -33,6 +35,9 @@ type Config struct {
 	Fsync  string
 	Logger *slog.Logger
 
+	// Past MaxMemory bytes, writes that grow are refused. The default is 80% of the machine's or the container's.
+	MaxMemory int64
+
 	// Tests make these small, or able to fail.
 	journal     journal.Options
 	limits      server.Limits
@@ -43,6 +48,13 @@ func (c *Config) complete() (err error) {
 	c.Data, c.Fsync = cmp.Or(c.Data, DefaultData), cmp.Or(c.Fsync, FsyncAlways)
 	c.Logger = cmp.Or(c.Logger, slog.Default())
 	c.limits, c.minLogBytes = cmp.Or(c.limits, server.DefaultLimits), cmp.Or(c.minLogBytes, defaultMinLogBytes)
+	if c.MaxMemory == 0 {
+		total, err := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)()
+		if err != nil {
+			return fmt.Errorf("cannot tell how much memory there is; set a maximum: %w", err)
+		}
+		c.MaxMemory = int64(total / 5 * 4)
+	}
 	if c.Fsync != FsyncAlways && c.Fsync != FsyncEverySec {
 		return fmt.Errorf("fsync is %q, but must be %q or %q", c.Fsync, FsyncAlways, FsyncEverySec)
 	}

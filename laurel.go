@@ -21,7 +21,7 @@ import (
 // Version is this release of Laurel.
 const Version = "0.1.0"
 
-const stopTimeout = 30 * time.Second
+const stopTimeout = 20 * time.Second
 
 // A Server is a running Laurel.
 type Server struct {
@@ -34,6 +34,7 @@ type Server struct {
 	http    *http.Server
 
 	stop       context.CancelFunc
+	stopping   <-chan struct{}
 	background sync.WaitGroup
 	close      func() error
 }
@@ -43,7 +44,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	if err := config.complete(); err != nil {
 		return nil, err
 	}
-	s := &Server{engine: engine.New(command.NewTable()), http: web.NewServer()}
+	s := &Server{engine: engine.New(command.NewStore(config.Logger)), http: web.NewServer()}
 	if err := s.open(config); err != nil {
 		s.engine.Store.Keys.Free()
 		return nil, err
@@ -51,11 +52,13 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	s.engine.Attach(s.journal)
 	s.saver = newSaver(s.engine, s.journal, config)
 	s.resp = server.New(s.engine, config.Logger, config.limits)
-	facts := server.Facts{Version: Version, Port: s.respListener.Addr().(*net.TCPAddr).Port, Fsync: config.Fsync}
-	s.engine.Store.Table.Add(s.resp.Commands(facts, s.saver)...)
-
+	s.engine.Store.Settings.MaxMemory.Store(config.MaxMemory)
 	s.close = sync.OnceValue(s.shutDown)
 	ctx, s.stop = context.WithCancel(ctx)
+	s.stopping = ctx.Done()
+	port := s.respListener.Addr().(*net.TCPAddr).Port
+	s.resp.AddCommands(server.Facts{Version: Version, Port: port, Fsync: config.Fsync, Stop: s.stop}, s.saver)
+
 	s.background.Go(func() { s.resp.Serve(s.respListener) })
 	s.background.Go(func() { _ = s.http.Serve(s.httpListener) })
 	s.background.Go(func() { s.engine.Maintain(ctx) })
@@ -90,14 +93,25 @@ func (s *Server) HTTPAddr() string { return s.httpListener.Addr().String() }
 // net.Pipe, until it ends.
 func (s *Server) ServeConn(conn net.Conn) { s.resp.ServeConn(conn) }
 
+// Stopping is closed once the server begins to stop, as it also does on SHUTDOWN.
+func (s *Server) Stopping() <-chan struct{} { return s.stopping }
+
 // Close disconnects the clients, takes a snapshot and frees the data. Later calls wait for the first.
 func (s *Server) Close() error { return s.close() }
 
 func (s *Server) shutDown() error {
 	s.stop()
 	err := errors.Join(s.respListener.Close(), s.http.Close())
-	// On a full disk, clients would wait for ever for writes that cannot be logged.
-	giveUp := time.AfterFunc(stopTimeout, func() { _ = s.journal.Close() })
+	// Clients may be waiting on a full disk, or on a script that will not end. The
+	// log is closed first, so that none of a script that is cut short is kept.
+	abandon := sync.OnceFunc(func() {
+		_ = s.journal.Close()
+		s.engine.Store.Scripts.Stop("ERR the server is stopping")
+	})
+	if s.engine.Store.Scripts.Busy() {
+		abandon()
+	}
+	giveUp := time.AfterFunc(stopTimeout, abandon)
 	s.resp.Close()
 	giveUp.Stop()
 	s.background.Wait()

@@ -30,6 +30,12 @@ func errorf(format string, a ...any) error { return Error("ERR " + fmt.Sprintf(f
 
 func errArity(name string) error { return errorf("wrong number of arguments for '%s' command", name) }
 
+func errArityOf(args [][]byte) error { return errArity(string(bytes.ToLower(args[0]))) }
+
+func errSubcommandSyntax(args [][]byte) error {
+	return errorf("unknown subcommand or wrong number of arguments for '%s'. Try %s HELP.", args[1], bytes.ToUpper(args[0]))
+}
+
 // An error repeats no more than this of what a client sent.
 const maxQuotedBytes = 128
 

@@ -27,8 +27,25 @@ type waiter struct {
 	timeout time.Duration
 
 	out    resp.Writer
+	muted  bool
 	served atomic.Bool
 }
+
+func (w *waiter) timeOut() {
+	if w.wants == keyspace.None {
+		w.out.Int(0) // WAIT, which no replica answered
+	} else {
+		w.out.NullArray()
+	}
+}
+
+func (w *waiter) wake() {
+	w.served.Store(true)
+	w.session.Wake()
+}
+
+// No wait is longer, as a Duration holds under three.
+const century = 100 * 365 * 24 * time.Hour
 
 func parseTimeout(s *Session, arg []byte) (time.Duration, error) {
 	seconds, ok := number.ParseFloat(arg)
@@ -48,7 +65,6 @@ func parseTimeout(s *Session, arg []byte) (time.Duration, error) {
 	case ms >= float64(math.MaxInt64-s.Now):
 		return 0, Error("ERR timeout is out of range")
 	case seconds > 0:
-		const century = 100 * 365 * 24 * time.Hour // a Duration holds three
 		return time.Duration(min(max(ms, 1), float64(century.Milliseconds()))) * time.Millisecond, nil
 	}
 	return 0, nil
@@ -61,7 +77,9 @@ func (s *Session) block(args, keys [][]byte, wants keyspace.Type, timeout time.D
 	}
 	w := &waiter{session: s, call: Call{Args: args}, db: s.db, wants: wants, timeout: timeout}
 	s.Plan(&w.call, nil)
-	w.out.RESP3 = s.Out.RESP3
+	if w.out.RESP3 = s.Out.RESP3; len(keys) == 0 {
+		w.call.Stripes = 1 // one lock, to guard it
+	}
 	for _, key := range keys {
 		k := dbKey{s.db, string(key)}
 		if in := s.store.interestIn(k); len(in.waiters) == 0 || in.waiters[len(in.waiters)-1] != w {
@@ -75,6 +93,11 @@ func (s *Session) block(args, keys [][]byte, wants keyspace.Type, timeout time.D
 
 func (st *Store) count(w *waiter, delta int32) {
 	st.blocked.Add(int64(delta))
+	st.mu.Lock()
+	if st.waiters[w.session.id] = w; delta < 0 {
+		delete(st.waiters, w.session.id)
+	}
+	st.mu.Unlock()
 	for i := range w.call.Stripes.Each() {
 		all := &st.interests[i]
 		for j := range w.call.Stripes.Each() {
@@ -85,6 +108,12 @@ func (st *Store) count(w *waiter, delta int32) {
 			}
 		}
 	}
+}
+
+func (st *Store) waiterOf(session int) *waiter {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	return st.waiters[session]
 }
 
 func (st *Store) removeWaiter(w *waiter) {
@@ -126,11 +155,10 @@ func (s *Session) serve(w *waiter) {
 	s.store.removeWaiter(w)
 	db, out := s.db, s.Out
 	s.db, s.Out, s.inPlace = w.db, w.out, true
-	s.call(w.call.command, w.call.Args)
+	s.answer(w.call.command, w.call.Args)
 	w.out = s.Out
 	s.db, s.Out, s.inPlace = db, out, false
-	w.served.Store(true)
-	w.session.Wake()
+	w.wake()
 }
 
 // Waiting reports whether the session's last call blocked, and for how long it
@@ -150,11 +178,14 @@ func (s *Session) WaitingOn() keyspace.Stripes { return s.waiter.call.Stripes }
 
 // Unblock ends a wait, and writes the command's reply, or a null if it was not served.
 func (s *Session) Unblock() {
-	if s.Served() {
-		s.Out.Buf = append(s.Out.Buf, s.waiter.out.Buf...)
-	} else {
-		s.store.removeWaiter(s.waiter)
-		s.Out.NullArray()
+	w := s.waiter
+	if !s.Served() {
+		s.store.removeWaiter(w)
+		w.timeOut()
+	}
+	if !w.muted {
+		s.Out.Buf = append(s.Out.Buf, w.out.Buf...)
 	}
 	s.waiter = nil
+	s.show(w.call.command)
 }

@@ -1,37 +1,39 @@
 package command
 
 import (
-	"slices"
+	"bytes"
+	"math"
 	"strconv"
 	"time"
+
+	"github.com/laurel/laurel/internal/keyspace"
 )
 
 // RedisVersion is the release of Redis whose behaviour Laurel has. Clients read it to choose their commands.
 const RedisVersion = "7.2.4"
 
 var connectionCommands = []Command{
-	{Name: "ping", Arity: -1, Run: ping},
+	{Name: "ping", Arity: -1, Flags: WhileSubscribed, Run: ping},
 	{Name: "echo", Arity: 2, Run: echo},
 	{Name: "time", Arity: 1, Run: clockTime},
 	{Name: "select", Arity: 2, Run: selectDatabase},
-	{Name: "hello", Arity: -1, Run: hello},
-	{Name: "auth", Arity: -2, Run: auth},
-	{Name: "quit", Arity: -1, Flags: Control, Run: quit},
-	{Name: "reset", Arity: 1, Flags: Control | Unwatches, Run: reset},
-	{Name: "client|id", Arity: 2, Run: clientID},
-	{Name: "client|getname", Arity: 2, Run: clientGetName},
-	{Name: "client|setname", Arity: 3, Run: clientSetName},
-	{Name: "client|setinfo", Arity: 4, Run: clientSetInfo},
+	{Name: "hello", Arity: -1, Flags: NoScript | WhileBusy, Run: hello},
+	{Name: "auth", Arity: -2, Flags: NoScript | WhileBusy, Run: auth},
+	{Name: "quit", Arity: -1, Flags: Control | subscribing | WhileBusy, Run: quit},
+	{Name: "reset", Arity: 1, Flags: Control | subscribing | WhileBusy | Unwatches, Run: reset},
+	{Name: "wait", Arity: 3, Flags: AllKeys, Run: waitForReplicas},
 }
 
 func ping(s *Session, args [][]byte) error {
-	switch len(args) {
-	case 1:
-		s.Out.Status("PONG")
-	case 2:
+	switch {
+	case len(args) > 2:
+		return errArity("ping")
+	case s.subscriptions > 0 && !s.Out.RESP3:
+		s.Out.Strings([]string{"pong", string(bytes.Join(args[1:], nil))})
+	case len(args) == 2:
 		s.Out.Bulk(args[1])
 	default:
-		return errArity("ping")
+		s.Out.Status("PONG")
 	}
 	return nil
 }
@@ -107,7 +109,6 @@ func hello(s *Session, args [][]byte) error {
 const (
 	defaultUser      = "default"
 	errWrongPassword = Error("WRONGPASS invalid username-password pair or user is disabled.")
-	errClientName    = Error("ERR Client names cannot contain spaces, newlines or special characters.")
 )
 
 // auth answers as a Redis that has no password does.
@@ -132,47 +133,27 @@ func quit(s *Session, _ [][]byte) error {
 }
 
 func reset(s *Session, _ [][]byte) error {
-	s.endTransaction()
-	s.db, s.name, s.Out.RESP3 = 0, "", false
+	s.reset()
 	s.Out.Status("RESET")
 	return nil
 }
 
-func clientID(s *Session, _ [][]byte) error {
-	s.Out.Int(s.id)
-	return nil
-}
-
-func clientGetName(s *Session, _ [][]byte) error {
-	if s.name == "" {
-		s.Out.Null()
-	} else {
-		s.Out.String(s.name)
+// waitForReplicas answers as a Redis that has none. Its own reply, like any, waits for the disk.
+func waitForReplicas(s *Session, args [][]byte) error {
+	replicas, err := parseInt(args[1])
+	if err != nil {
+		return err
 	}
-	return nil
-}
-
-func clientSetName(s *Session, args [][]byte) error {
-	if !plain(args[2]) {
-		return errClientName
+	switch ms, err := parseInt(args[2]); {
+	case err != nil:
+		return Error("ERR timeout is not an integer or out of range")
+	case ms < 0:
+		return Error("ERR timeout is negative")
+	case int64(ms) > math.MaxInt64-s.Now:
+		return Error("ERR timeout is out of range")
+	case replicas > 0 && !s.inPlace:
+		return s.block(args, nil, keyspace.None, time.Duration(min(int64(ms), century.Milliseconds()))*time.Millisecond)
 	}
-	s.name = string(args[2])
-	s.Out.OK()
+	s.Out.Int(0)
 	return nil
-}
-
-// clientSetInfo checks what a library says of itself. No command shows it.
-func clientSetInfo(s *Session, args [][]byte) error {
-	if !Is(args[2], "lib-name") && !Is(args[2], "lib-ver") {
-		return errorf("Unrecognized option '%s'", quoted(args[2], maxQuotedBytes))
-	}
-	if !plain(args[3]) {
-		return errorf("%s cannot contain spaces, newlines or special characters.", args[2])
-	}
-	s.Out.OK()
-	return nil
-}
-
-func plain(name []byte) bool {
-	return !slices.ContainsFunc(name, func(c byte) bool { return c < '!' || c > '~' })
 }

@@ -15,7 +15,7 @@ var databaseCommands = []Command{
 	{Name: "keys", Arity: 2, Flags: AllKeys, Run: keys},
 	{Name: "scan", Arity: -2, Flags: AllKeys, Run: scan},
 	{Name: "randomkey", Arity: 1, Flags: AllKeys, Run: randomKey},
-	{Name: "swapdb", Arity: 3, Flags: Writes | AllKeys, Run: swapDB},
+	{Name: "swapdb", Arity: 3, Flags: steady | AllKeys, Run: swapDB},
 	{Name: "flushdb", Arity: -1, Flags: deletes | AllKeys, Run: flushDB},
 	{Name: "flushall", Arity: -1, Flags: deletes | AllKeys, Run: flushAll},
 }
@@ -96,43 +96,6 @@ func keys(s *Session, args [][]byte) error {
 	return nil
 }
 
-// scan's cursor is a stripe, above a cursor in that stripe's keys.
-func scan(s *Session, args [][]byte) error {
-	const stripeShift = 30
-	cursor, err := parseCursor(args[1])
-	if err != nil {
-		return err
-	}
-	o, err := parseScanOptions(args[2:], true)
-	if err != nil {
-		return err
-	}
-	var names [][]byte
-	stripe, within := cursor>>stripeShift, cursor%(1<<stripeShift)
-	for left := o.count; left > 0 && stripe < keyspace.StripeCount; {
-		within = s.shard(int(stripe)).Keys().Scan(within, left, func(row ordered.Row) {
-			left--
-			if t, deadline := keyspace.Head(row); !s.overdue(deadline) && (o.kind == nil || Is(o.kind, t.String())) {
-				names = append(names, bytes.Clone(row.Name))
-			}
-		})
-		if within == 0 {
-			stripe++
-		}
-	}
-	if cursor = stripe<<stripeShift | within; stripe >= keyspace.StripeCount {
-		cursor = 0
-	}
-	s.list(len(names)*matchCost(o.pattern), func(void [][]byte) {
-		names = slices.DeleteFunc(names, func(name []byte) bool { return !glob.Match(o.pattern, name) || among(void, name) })
-		s.startScanReply(cursor, len(names))
-		for _, name := range names {
-			s.Out.Bulk(name)
-		}
-	})
-	return nil
-}
-
 func randomKey(s *Session, _ [][]byte) error {
 	// Finding a key that is only promised would wait under every lock, so others are tried first.
 	for patience := 100; ; patience-- {
@@ -169,6 +132,9 @@ func swapDB(s *Session, args [][]byte) error {
 		s.changedDatabases(i, a, b)
 		s.store.Keys[i].Swap(a, b)
 	}
+	if a != b {
+		s.store.Hub.InvalidateAll(&s.Outbox) // Redis does not, and leaves caches wrong
+	}
 	s.recent.shard = nil
 	s.Out.OK()
 	return nil
@@ -189,6 +155,7 @@ func (s *Session) flush(args [][]byte, from, to int) error {
 			s.store.Keys[i].Flush(db)
 		}
 	}
+	s.store.Hub.InvalidateAll(&s.Outbox)
 	s.recent.shard = nil
 	s.Out.OK()
 	return nil

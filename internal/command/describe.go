@@ -66,7 +66,7 @@ func (s *Session) describe(commands []*Command) {
 		}
 		s.Out.Int(c.Keys.First)
 		s.Out.Int(c.Keys.Last)
-		s.Out.Int(min(c.Keys.First, 1))
+		s.Out.Int(min(c.Keys.First, 1) + c.Keys.Skip)
 		for range 3 { // ACL categories, tips and key specifications
 			s.Out.Set(0)
 		}
@@ -77,11 +77,14 @@ func (s *Session) describe(commands []*Command) {
 func (c *Command) flagNames() (names []string) {
 	if c.Flags&Writes != 0 {
 		names = append(names, "write")
-	} else if c.Keys != (Keys{}) && c.Flags&Control == 0 {
+	} else if c.Keys != (Keys{}) && c.Flags&NoScript == 0 {
 		names = append(names, "readonly")
 	}
-	if c.Flags&deletes == Writes {
+	if c.Flags&(deletes|steady) == Writes {
 		names = append(names, "denyoom")
+	}
+	if c.Flags&NoScript != 0 {
+		names = append(names, "noscript")
 	}
 	if c.Flags&NoMulti != 0 {
 		names = append(names, "no_multi")
@@ -112,10 +115,7 @@ func commandList(s *Session, args [][]byte) error {
 			}
 		}
 	}
-	s.Out.Array(len(names))
-	for _, name := range names {
-		s.Out.String(name)
-	}
+	s.Out.Strings(names)
 	return nil
 }
 
@@ -145,6 +145,17 @@ func commandGetKeys(s *Session, args [][]byte) error {
 	s.Out.Array(len(keys))
 	for _, key := range keys {
 		s.Out.Bulk(key)
+	}
+	return nil
+}
+
+// help lists a command's subcommands.
+func help(s *Session, args [][]byte) error {
+	parent := named(s.store.Table.byName, args[0])
+	s.Out.Array(1 + len(parent.subcommands))
+	s.Out.Status(strings.ToUpper(parent.Name) + " <subcommand> [<arg> [value] [opt] ...]. Subcommands are:")
+	for _, c := range parent.Subcommands() {
+		s.Out.Status(strings.ToUpper(c.Name[len(parent.Name)+1:]))
 	}
 	return nil
 }

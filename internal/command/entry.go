@@ -1,6 +1,7 @@
 package command
 
 import (
+	"github.com/laurel/laurel/internal/hub"
 	"github.com/laurel/laurel/internal/keyspace"
 	"github.com/laurel/laurel/internal/ordered"
 )
@@ -31,7 +32,9 @@ func (s *Session) findIn(db int, key []byte) *entry {
 		e.shard.Set(key, e.Value, keyspace.Value{})
 		e.Value = keyspace.Value{}
 		s.log(db, []byte("del"), key)
-		s.signal(e)
+		s.store.expired.Add(1)
+		s.signal(e, nil)
+		s.announce(e, expiredEvent, "expired")
 	}
 	s.version = e.shard.Version()
 	return e
@@ -55,7 +58,7 @@ func (s *Session) read(key []byte, t keyspace.Type) (*ordered.Collection, error)
 		return nil, err
 	}
 	if !e.exists() {
-		s.scratch.Load(t.Width(), nil)
+		s.scratch.Load(t.Shape(), nil)
 		return &s.scratch, nil
 	}
 	return e.Rows(&s.scratch), nil
@@ -66,36 +69,66 @@ func (s *Session) edit(key []byte, t keyspace.Type) (*ordered.Collection, error)
 	rows, err := s.read(key, t)
 	if err == nil {
 		s.recent.shard.Edit(&s.recent.Value)
+		s.form = s.recent.Form
 	}
 	return rows, err
 }
 
-func (s *Session) save(t keyspace.Type, rows *ordered.Collection) {
-	e := &s.recent
-	e.shard.Save(e.key, &e.Value, t, rows)
-	s.changed(e)
+// editToAdd is edit for a command that may add a row for each of its arguments.
+func (s *Session) editToAdd(key []byte, t keyspace.Type, args [][]byte) (*ordered.Collection, error) {
+	rows, err := s.edit(key, t)
+	if err == nil && !s.replay && !rows.HasRoom(totalLen(args)+len(args)*(ordered.RowOverhead+scoreBytes)) {
+		return nil, errFull
+	}
+	return rows, err
 }
 
-// set gives a key a new value, or removes it if the type is None.
-func (s *Session) set(e *entry, v keyspace.Value) {
-	if e.exists() || v.Type != keyspace.None {
-		e.shard.Set(e.key, e.Value, v)
-		s.changed(e)
+// save ends an edit. The event names it in keyspace notifications.
+func (s *Session) save(t keyspace.Type, rows *ordered.Collection, event string) {
+	e, emptied := &s.recent, rows.Len() == 0
+	e.shard.Save(e.key, &e.Value, t, s.form, rows)
+	s.changed(e, typeEvents[t], event)
+	if emptied {
+		s.announce(e, genericEvent, "del")
 	}
 }
 
-// changed makes the running command one to log.
-func (s *Session) changed(e *entry) {
-	s.dirty = true
-	s.signal(e)
+// set gives a key a new value, or removes it if the type is None.
+func (s *Session) set(e *entry, v keyspace.Value, class eventClass, event string) {
+	if v.Type == keyspace.None {
+		s.remove(e)
+		return
+	}
+	e.shard.Set(e.key, e.Value, v)
+	s.changed(e, class, event)
 }
 
-func (s *Session) signal(e *entry) {
+func (s *Session) remove(e *entry) {
+	if e.exists() {
+		e.shard.Set(e.key, e.Value, keyspace.Value{})
+		s.changed(e, genericEvent, "del")
+	}
+}
+
+// changed makes the running command one to log, and tells all who must know.
+// The entry is as it was before the change.
+func (s *Session) changed(e *entry, class eventClass, event string) {
+	s.dirty = true
+	if s.signal(e, &s.Mailbox); !e.exists() {
+		s.announce(e, newEvent, "new")
+	}
+	s.announce(e, class, event)
+}
+
+func (s *Session) signal(e *entry, by *hub.Mailbox) {
 	s.written |= 1 << e.stripe
 	if keys := s.store.interests[e.stripe].keys; len(keys) > 0 {
 		if in := keys[dbKey{e.db, string(e.key)}]; in != nil {
 			s.notify(in)
 		}
+	}
+	if s.store.Hub.Trackers() > 0 {
+		s.store.Hub.Invalidate(&s.Outbox, e.key, by)
 	}
 }
 

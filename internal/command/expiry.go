@@ -3,20 +3,18 @@ package command
 import (
 	"bytes"
 	"math"
-
-	"github.com/laurel/laurel/internal/keyspace"
 )
 
 var expiryCommands = []Command{
-	{Name: "expire", Arity: -3, Flags: Writes, Keys: oneKey, Run: inSeconds.expire},
-	{Name: "pexpire", Arity: -3, Flags: Writes, Keys: oneKey, Run: inMillis.expire},
-	{Name: "expireat", Arity: -3, Flags: Writes, Keys: oneKey, Run: atSeconds.expire},
-	{Name: "pexpireat", Arity: -3, Flags: Writes, Keys: oneKey, Run: atMillis.expire},
+	{Name: "expire", Arity: -3, Flags: steady, Keys: oneKey, Run: inSeconds.expire},
+	{Name: "pexpire", Arity: -3, Flags: steady, Keys: oneKey, Run: inMillis.expire},
+	{Name: "expireat", Arity: -3, Flags: steady, Keys: oneKey, Run: atSeconds.expire},
+	{Name: "pexpireat", Arity: -3, Flags: steady, Keys: oneKey, Run: atMillis.expire},
 	{Name: "ttl", Arity: 2, Keys: oneKey, Run: inSeconds.ttl},
 	{Name: "pttl", Arity: 2, Keys: oneKey, Run: inMillis.ttl},
 	{Name: "expiretime", Arity: 2, Keys: oneKey, Run: atSeconds.ttl},
 	{Name: "pexpiretime", Arity: 2, Keys: oneKey, Run: atMillis.ttl},
-	{Name: "persist", Arity: 2, Flags: Writes, Keys: oneKey, Run: persist},
+	{Name: "persist", Arity: 2, Flags: steady, Keys: oneKey, Run: persist},
 }
 
 // A timeUnit is a way to give a deadline.
@@ -31,6 +29,20 @@ var (
 	atSeconds = timeUnit{1000, true}
 	atMillis  = timeUnit{1, true}
 )
+
+func parseTimeUnit(arg []byte) (u timeUnit, ok bool) {
+	switch {
+	case Is(arg, "ex"):
+		return inSeconds, true
+	case Is(arg, "px"):
+		return inMillis, true
+	case Is(arg, "exat"):
+		return atSeconds, true
+	case Is(arg, "pxat"):
+		return atMillis, true
+	}
+	return u, false
+}
 
 func (u timeUnit) origin(s *Session) int64 {
 	if u.absolute {
@@ -77,20 +89,28 @@ func (u timeUnit) expire(s *Session, args [][]byte) error {
 	has := e.Deadline != 0
 	refused := !e.exists() || nx && has || xx && !has ||
 		gt && (!has || deadline <= e.Deadline) || lt && has && deadline >= e.Deadline
-	switch {
-	case refused:
-	case deadline <= s.Now:
-		s.set(e, keyspace.Value{})
-	default:
-		s.setDeadline(e, deadline)
+	if s.Out.Flag(!refused); !refused {
+		s.expireAt(e, deadline)
 	}
-	s.Out.Flag(!refused)
 	return nil
 }
 
-func (s *Session) setDeadline(e *entry, deadline int64) {
+func (s *Session) expireAt(e *entry, deadline int64) {
+	if deadline <= s.Now {
+		s.remove(e)
+		return
+	}
 	e.shard.SetDeadline(e.key, e.Value, deadline)
-	s.changed(e)
+	s.changed(e, genericEvent, "expire")
+}
+
+func (s *Session) persist(e *entry) bool {
+	if e.Deadline == 0 {
+		return false
+	}
+	e.shard.SetDeadline(e.key, e.Value, 0)
+	s.changed(e, genericEvent, "persist")
+	return true
 }
 
 func (u timeUnit) ttl(s *Session, args [][]byte) error {
@@ -106,9 +126,6 @@ func (u timeUnit) ttl(s *Session, args [][]byte) error {
 }
 
 func persist(s *Session, args [][]byte) error {
-	e := s.find(args[1])
-	if s.Out.Flag(e.Deadline != 0); e.Deadline != 0 {
-		s.setDeadline(e, 0)
-	}
+	s.Out.Flag(s.persist(s.find(args[1])))
 	return nil
 }

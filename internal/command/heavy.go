@@ -10,10 +10,23 @@ import (
 
 // Work on more rows than this is done under no lock, so that it holds up nobody.
 // Less takes well under a millisecond.
-const maxLockedRows = 4096
+const (
+	maxLockedRows = 4096
+	usualRowBytes = 256 // a longer row counts as several
+)
+
+// cost returns the work of visiting n of the rows, counted in rows of a usual size.
+func cost(rows *ordered.Rows, n int) int {
+	if n <= 1 || rows.Len() == 0 {
+		return n
+	}
+	return n * (1 + rows.Bytes()/rows.Len()/usualRowBytes)
+}
 
 // heavy reports whether work on that many rows should be left for later.
-func (s *Session) heavy(rows int) bool { return rows > maxLockedRows && !s.inPlace }
+func (s *Session) heavy(rows int) bool {
+	return rows > maxLockedRows && !s.inPlace && s.replies == repliesOn
+}
 
 // Later leaves work to be done when the turn has ended. Only the session's own
 // state, views and promises are safe to use then.
@@ -50,47 +63,93 @@ func (s *Session) breathe() {
 // stream is breathe for work that replies as it goes.
 func (s *Session) stream() {
 	if s.pace != nil {
-		if s.pace(); len(s.Out.Buf) > maxTurnOutput {
-			s.Spill()
-		}
+		s.spill()
+	}
+}
+
+func (s *Session) spill() {
+	if s.pace(); len(s.Out.Buf) > maxTurnOutput {
+		s.Spill()
 	}
 }
 
 // A product is a collection that a command computes for a key.
 type product struct {
-	keyspace.Type
-	deadline int64
-	rows     int  // that computing it visits
-	sure     bool // that it will not be empty
-	compute  func() *ordered.Collection
+	like    keyspace.Value // its type, form and deadline
+	rows    int            // that computing it visits
+	sure    bool           // that it will not be empty
+	event   string
+	compute func() *ordered.Collection
 }
 
-// produce makes a product a key's value. If that is heavy, the key holds a
-// promise meanwhile, unless a blocked session must be served from it at once.
-func (s *Session) produce(db int, key []byte, p product) {
-	e := s.findIn(db, key)
-	if s.heavy(p.rows) && !s.awaited(e) {
-		promise := e.shard.Promise(key, e.Value, p.Type, p.deadline, p.sure)
-		s.changed(e)
-		s.Later(func() { promise.Fulfil(p.compute()) })
+// produce makes a product a key's value.
+func (s *Session) produce(db int, key []byte, p product) { s.produceFor(s.findIn(db, key), p) }
+
+// produceFor leaves the key a promise if the work is heavy, unless a blocked session must be served from it at once.
+func (s *Session) produceFor(e *entry, p product) {
+	class := typeEvents[p.like.Type]
+	if p.event == "copy_to" {
+		class = genericEvent
+	}
+	if !s.heavy(p.rows) || s.awaited(e) {
+		rows := p.compute()
+		form := max(p.like.Form, formOf(p.like.Type, &rows.Rows))
+		v := keyspace.Of(p.like.Type, rows)
+		v.Form, v.Deadline = form, p.like.Deadline
+		s.set(e, v, class, p.event)
 		return
 	}
-	v := keyspace.Of(p.Type, p.compute())
-	if v.Type != keyspace.None {
-		v.Deadline = p.deadline
+	promise, was := e.shard.Promise(e.key, e.Value, p.like, p.sure), *e
+	if p.sure {
+		s.changed(e, class, p.event)
+	} else {
+		s.dirty = true
+		s.signal(e, &s.Mailbox)
 	}
-	s.set(e, v)
+	// It goes before any reply, which may wait for a slow client.
+	s.later = slices.Insert(s.later, 0, func() {
+		rows := p.compute()
+		if !p.sure {
+			s.announceResult(&was, rows.Len() > 0, class, p.event)
+		}
+		promise.Fulfil(rows)
+	})
+}
+
+func (s *Session) announceResult(was *entry, exists bool, class eventClass, event string) {
+	if exists && !was.exists() {
+		s.announce(was, newEvent, "new")
+	}
+	if exists {
+		s.announce(was, class, event)
+	} else if was.exists() {
+		s.announce(was, genericEvent, "del")
+	}
+	s.Outbox.Deliver(s.Position)
+}
+
+// rework changes the large collection that edit has just returned, without emptying
+// it. If the change is heavy, a promise takes the collection itself meanwhile.
+func (s *Session) rework(deadline int64, rows int, event string, change func()) {
+	e := &s.recent
+	like, c := keyspace.Value{Type: e.Type, Form: s.form, Deadline: deadline}, e.Rows(nil)
+	e.Value = e.shard.Hollow(e.Value)
+	s.produceFor(e, product{like, rows, true, event, func() *ordered.Collection {
+		change()
+		return c
+	}})
 }
 
 // Obstacle returns an unfulfilled promise that a call needs, if there is one,
 // so that the engine can wait for it under no lock. The call's stripes are locked.
 func (s *Session) Obstacle(c *Call) *keyspace.Promise {
+	if !keyspace.AnyPromised() {
+		return nil
+	}
 	for i := range c.Stripes.Each() {
-		if stripe := &s.store.Keys[i]; stripe.Promised() {
-			for _, p := range stripe.Settle() {
-				if s.names(c, p.Key) {
-					return p
-				}
+		for _, p := range s.store.Keys[i].Settle() {
+			if s.names(c, p.Key) {
+				return p
 			}
 		}
 	}
@@ -100,7 +159,7 @@ func (s *Session) Obstacle(c *Call) *keyspace.Promise {
 func (s *Session) names(c *Call, key []byte) bool {
 	if c.command.Name == "exec" {
 		return slices.ContainsFunc(s.queue, func(q Call) bool { return s.names(&q, key) }) ||
-			slices.ContainsFunc(s.watched, func(w dbKey) bool { return w.key == string(key) })
+			s.watch != nil && slices.ContainsFunc(s.watch.keys, func(w dbKey) bool { return w.key == string(key) })
 	}
 	for k := range c.command.Keys.In(c.Args) {
 		if bytes.Equal(k, key) {

@@ -16,8 +16,8 @@ func (k dbKey) stripe() int { return keyspace.StripeOf([]byte(k.key)) }
 // An interest is the sessions that must hear of a change to one key.
 type interest struct {
 	dbKey
-	watchers []*Session
-	waiters  []*waiter // in order of arrival
+	watches []*watch
+	waiters []*waiter // in order of arrival
 }
 
 // interests are those in one stripe.
@@ -40,14 +40,14 @@ func (st *Store) interestIn(k dbKey) *interest {
 
 // dropIfIdle forgets an interest that nobody has any more.
 func (st *Store) dropIfIdle(in *interest) {
-	if len(in.watchers)+len(in.waiters) == 0 {
+	if len(in.watches)+len(in.waiters) == 0 {
 		delete(st.interests[in.stripe()].keys, in.dbKey)
 	}
 }
 
 func (s *Session) notify(in *interest) {
-	for _, watcher := range in.watchers {
-		watcher.watchBroken.Store(true)
+	for _, w := range in.watches {
+		w.broken.Store(true)
 	}
 	if len(in.waiters) > 0 {
 		s.ready = append(s.ready, in.dbKey)

@@ -24,9 +24,8 @@ func (s *Session) lookAhead(calls []Call) {
 	for i := range calls {
 		if c := &calls[i]; c.oneKey && !c.Repeat {
 			shard := s.shardOf(c)
-			if large = large || shard.HasLarge(); shard.Len() >= minLookaheadKeys {
-				l.Name(&shard.Keys().Rows, c.Args[1], false)
-			}
+			large = large || shard.HasLarge()
+			s.keyAhead(shard, c.Args[1])
 		}
 	}
 	if l.Fetch(); !large {
@@ -63,6 +62,23 @@ func (l *lookahead) names(rows *ordered.Rows, names [][]byte, i int, place bool)
 			l.Name(rows, name, place)
 		}
 		l.fetch()
+	}
+}
+
+// keysAhead is names for a command that has many keys, which are every step-th argument.
+func (s *Session) keysAhead(args [][]byte, i, step int) {
+	if i%(aheadBatch*step) != 0 || len(args) <= step {
+		return
+	}
+	for j := i; j < min(i+aheadBatch*step, len(args)); j += step {
+		s.keyAhead(s.shard(keyspace.StripeOf(args[j])), args[j])
+	}
+	s.ahead.fetch()
+}
+
+func (s *Session) keyAhead(shard *keyspace.Shard, key []byte) {
+	if shard.Len() >= minLookaheadKeys {
+		s.ahead.Name(&shard.Keys().Rows, key, false)
 	}
 }
 

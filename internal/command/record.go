@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/laurel/laurel/internal/keyspace"
 )
 
 // A record is the writes of one turn: its time, and then for each its database,
@@ -52,7 +54,7 @@ func (r *Replayer) Replay(record []byte) (int64, error) {
 		return v
 	}
 	s := r.session
-	s.Begin(int64(next()), nil)
+	s.Begin(int64(next()), keyspace.AllStripes, nil)
 	for ok && len(record) > 0 {
 		r.calls, r.args, s.db = r.calls[:0], r.args[:0], int(record[0])
 		for ok && len(record) > 0 && int(record[0]) == s.db && len(r.calls) < replayBatch {

@@ -30,6 +30,11 @@ func wordKey(word uint64) (key [scoreBytes]byte) {
 
 func scoreKey(score float64) [scoreBytes]byte { return wordKey(scoreWord(score)) }
 
+func put(c *ordered.Collection, score float64, name []byte) {
+	key := scoreKey(score)
+	c.Put(key[:], name)
+}
+
 func scoreOf(key ordered.Key) float64 {
 	word := key.Word()
 	if word&signBit == 0 {

@@ -1,50 +1,89 @@
 package command
 
 import (
-	"sync/atomic"
+	"time"
 
+	"github.com/laurel/laurel/internal/hub"
 	"github.com/laurel/laurel/internal/keyspace"
+	"github.com/laurel/laurel/internal/number"
 	"github.com/laurel/laurel/internal/ordered"
 	"github.com/laurel/laurel/internal/resp"
 )
 
-// A Store is what all sessions share. Each stripe's lock guards its part.
-type Store struct {
-	Table *Table
-	Keys  keyspace.Keyspace
+// A Link is what a session needs of its client's connection.
+type Link struct {
+	Addr, LocalAddr string
 
-	interests [keyspace.StripeCount]interests
-	sessions  atomic.Int64
-	blocked   atomic.Int64
+	Wake   func() // says that a blocked command is served, or that the mailbox has something; called under locks
+	Spill  func() // may send Out early, during a long reply; called under none
+	HangUp func() // called by other sessions
 }
 
 // A Session is one client's state. Its calls run in turns: in each, the engine
 // holds the locks for one or more of them.
 type Session struct {
 	Out      resp.Writer
-	Closing  bool   // the client asked to quit
+	Mailbox  hub.Mailbox
+	Closing  bool   // the client is to be disconnected
 	Position uint64 // in the log; Out may be sent once this is durable
+	Link
 
-	Wake  func() // tells a blocked session that it has been served; called under locks
-	Spill func() // may send Out early, during a long reply; called under none
-
-	store *Store
-	id    int
-	name  string
-	db    int
-	last  *Command // pipelines repeat a command, and this is quicker than the table
-
+	store   *Store
+	id      int
+	created int64
+	db      int
+	replies replyMode
+	tracker *tracker
+	caching bool     // CLIENT CACHING applies to the next command
+	last    *Command // pipelines repeat a command, and this is quicker than the table
+	shown   shown
+	labels
+	subscriber
 	transaction
+	watching
 	turn
 
+	// Room to work in, so that commands need not allocate.
 	scratch ordered.Collection // the small collection that a command is using
 	cursor  ordered.Cursor
 	ahead   lookahead
+	host    host
+	digits  [number.MaxLen]byte
 }
 
-// NewSession returns a session that is on database 0 and speaks RESP2.
-func (st *Store) NewSession() *Session {
-	return &Session{store: st, id: int(st.sessions.Add(1)), Wake: func() {}, Spill: func() {}}
+// NewSession returns a session for the server's own work, which CLIENT does not list.
+func (st *Store) NewSession() *Session { return &Session{store: st} }
+
+// Connect returns a client's session, on database 0 and speaking RESP2. It must be closed.
+func (st *Store) Connect(link Link) *Session {
+	s := &Session{store: st, Link: link, created: time.Now().UnixMilli()}
+	s.Mailbox.Wake = link.Wake
+	s.show(nil)
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	st.lastID++
+	s.id, st.sessions[st.lastID] = st.lastID, s
+	return s
+}
+
+func (st *Store) forget(s *Session) {
+	s.Mailbox.Close()
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	delete(st.sessions, s.id)
+}
+
+// Close ends a session, in a turn that holds the stripes that it is Watching.
+func (s *Session) Close() {
+	s.reset()
+	s.store.forget(s)
+}
+
+func (s *Session) reset() {
+	s.endTransaction()
+	s.leaveAll()
+	s.stopTracking()
+	s.db, s.name, s.replies, s.Out.RESP3 = 0, "", repliesOn, false
 }
 
 // A Call is a request, and what Plan has found out about it.
@@ -91,7 +130,7 @@ func (s *Session) Plan(c, previous *Call) {
 	case c.command.Name == "exec":
 		c.Flags, c.Stripes = flags|s.queuedFlags, s.watchedStripes|s.queuedStripes
 	case c.err == nil:
-		c.Flags, c.Stripes, c.oneKey = flags, c.stripes(), c.command.Keys == oneKey
+		c.Flags, c.Stripes, c.oneKey = flags, c.stripes(), c.command.Keys == oneKey && flags&AllKeys == 0
 		if flags&Unwatches != 0 {
 			c.Stripes |= s.watchedStripes
 		}
@@ -108,5 +147,10 @@ func (c *Call) stripes() (s keyspace.Stripes) {
 	return s
 }
 
-// Blocked returns the number of sessions that are waiting for a key.
-func (st *Store) Blocked() int { return int(st.blocked.Load()) }
+// Refuse makes a planned call fail, unless it is allowed while a script is busy. Either way it then needs no stripe.
+func (s *Session) Refuse(c *Call) {
+	if c.err == nil && c.command.Flags&WhileBusy == 0 {
+		c.err = ErrBusy
+	}
+	c.Stripes, c.oneKey = 0, false
+}

@@ -24,6 +24,7 @@ type Command struct {
 	// Ahead, if set, says what the command will read of a large collection at its first key.
 	Ahead func(l *lookahead, rows *ordered.Rows, args [][]byte)
 
+	Family      string // set by Table.Add
 	subcommands map[string]*Command
 }
 
@@ -36,33 +37,46 @@ type Flags uint16
 
 // The flags.
 const (
-	Writes    Flags = 1 << iota // may change data
-	Frees                       // only removes, so it is admitted on a full disk
-	AllKeys                     // needs every stripe
-	Control                     // runs at once inside MULTI, and changes how later calls are planned
-	Unwatches                   // needs the stripes of the watched keys
-	NoMulti                     // is refused inside MULTI
+	Writes          Flags = 1 << iota // may change data
+	Frees                             // only removes, so it is admitted on a full disk or out of memory
+	Steady                            // adds next to nothing, so it is admitted out of memory
+	AllKeys                           // needs every stripe
+	Control                           // runs at once inside MULTI, and changes how later calls are planned
+	Unwatches                         // needs the stripes of the watched keys
+	Slow                              // may take long under its lock, even with few arguments
+	Publishes                         // is refused in a script that only reads
+	NoMulti                           // is refused inside MULTI
+	NoScript                          // is refused in a script
+	Unseen                            // is not shown by MONITOR
+	WhileSubscribed                   // is allowed to a RESP2 subscriber
+	WhileBusy                         // is allowed while a script runs for too long
+
+	Admin = NoScript | Unseen
 
 	deletes = Writes | Frees
+	steady  = Writes | Steady
 )
 
 // Keys says which arguments are keys: those from First to Last, which counts
-// from the end if it is negative, and then as many as argument Count says,
-// right after it. Zero means none.
-type Keys struct{ First, Last, Count int }
+// from the end if it is negative, skipping Skip after each, and then as many as
+// argument Count says, right after it. Zero means none.
+type Keys struct{ First, Last, Skip, Count int }
 
 var (
-	oneKey  = Keys{First: 1, Last: 1}
-	twoKeys = Keys{First: 1, Last: 2}
-	allArgs = Keys{First: 1, Last: -1}
+	oneKey        = Keys{First: 1, Last: 1}
+	twoKeys       = Keys{First: 1, Last: 2}
+	allArgs       = Keys{First: 1, Last: -1}
+	allButLast    = Keys{First: 1, Last: -2}
+	everyOther    = Keys{First: 1, Last: -1, Skip: 1}
+	storeAndCount = Keys{First: 1, Last: 1, Count: 2}
 )
 
 // In yields the keys among the arguments of a call with the right arity.
 func (k Keys) In(args [][]byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		for _, run := range k.runs(args) {
-			for _, key := range run {
-				if !yield(key) {
+			for i := 0; i < len(run); i += 1 + k.Skip {
+				if !yield(run[i]) {
 					return
 				}
 			}
@@ -86,29 +100,46 @@ func (k Keys) runs(args [][]byte) (runs [2][][]byte) {
 // A Table finds commands by name.
 type Table struct{ byName map[string]*Command }
 
-// NewTable returns a table of this package's commands.
-func NewTable() *Table {
+func newTable() *Table {
 	t := &Table{byName: map[string]*Command{}}
-	t.Add(slices.Concat(
-		connectionCommands, describeCommands, transactionCommands, keyCommands, expiryCommands, databaseCommands, stringCommands,
-		zsetCommands, zrangeCommands, zpopCommands, zcombineCommands,
-	)...)
+	for _, family := range []struct {
+		name     string
+		commands []Command
+	}{
+		{"Sorted sets", slices.Concat(zsetCommands, zrangeCommands)},
+		{"Strings", stringCommands},
+		{"Hashes", hashCommands},
+		{"Sets", setCommands},
+		{"Lists", listCommands},
+		{"Pops", popCommands},
+		{"Unions, intersections and differences", combineCommands},
+		{"Keys", slices.Concat(keyCommands, expiryCommands, sortCommands)},
+		{"Databases", databaseCommands},
+		{"Transactions", transactionCommands},
+		{"Scripts", evalCommands},
+		{"Pub/sub", pubsubCommands},
+		{"Connection", slices.Concat(connectionCommands, clientCommands, trackingCommands)},
+		{"Server", slices.Concat(describeCommands, configCommands, observeCommands)},
+	} {
+		t.Add(family.name, family.commands...)
+	}
 	return t
 }
 
-// Add adds commands, before the table is in use.
-func (t *Table) Add(commands ...Command) {
+// Add adds a family's commands, before the table is in use.
+func (t *Table) Add(family string, commands ...Command) {
 	for _, c := range commands {
+		c.Family = family
 		parent, name, isSub := strings.Cut(c.Name, "|")
 		if !isSub {
 			t.byName[c.Name] = &c
 			continue
 		}
 		if t.byName[parent] == nil {
-			t.byName[parent] = &Command{Name: parent, Arity: -2}
+			t.byName[parent] = &Command{Name: parent, Arity: -2, Family: family}
 		}
 		if t.byName[parent].subcommands == nil {
-			t.byName[parent].subcommands = map[string]*Command{}
+			t.byName[parent].subcommands = map[string]*Command{"help": {Name: parent + "|help", Arity: 2, Family: family, Run: help}}
 		}
 		t.byName[parent].subcommands[name] = &c
 	}
@@ -131,6 +162,9 @@ func named(commands map[string]*Command, name []byte) *Command {
 func (t *Table) find(args [][]byte) (*Command, error) {
 	c := named(t.byName, args[0])
 	if c == nil {
+		if err := errOmitted(args[0]); err != nil {
+			return nil, err
+		}
 		var rest strings.Builder
 		for _, arg := range args[1:] {
 			if rest.Len() < maxQuotedBytes {

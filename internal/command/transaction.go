@@ -1,30 +1,23 @@
 package command
 
 import (
-	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/laurel/laurel/internal/keyspace"
 	"github.com/laurel/laurel/internal/resp"
 )
 
 var transactionCommands = []Command{
-	{Name: "multi", Arity: 1, Flags: Control, Run: multi},
-	{Name: "exec", Arity: 1, Flags: Control | Unwatches, Run: exec},
-	{Name: "discard", Arity: 1, Flags: Control | Unwatches, Run: discard},
-	{Name: "watch", Arity: -2, Flags: Control, Keys: allArgs, Run: watch},
-	{Name: "unwatch", Arity: 1, Flags: Unwatches, Run: unwatch},
+	{Name: "multi", Arity: 1, Flags: Control | NoScript | WhileBusy, Run: multi},
+	{Name: "exec", Arity: 1, Flags: Control | NoScript | Unwatches, Run: exec},
+	{Name: "discard", Arity: 1, Flags: Control | NoScript | Unwatches | WhileBusy, Run: discard},
+	{Name: "watch", Arity: -2, Flags: Control | NoScript, Keys: allArgs, Run: watchKeys},
+	{Name: "unwatch", Arity: 1, Flags: NoScript | Unwatches | WhileBusy, Run: unwatch},
 }
 
-const (
-	queuedArgBytes = 64 // what keeping an argument costs, besides its bytes
+const queuedArgBytes = 64 // what keeping an argument costs, besides its bytes
 
-	// EXEC's reply is made under locks, so it cannot wait for the client to read it.
-	maxExecReplyBytes = 1 << 30
-)
-
-// transaction is a session's MULTI and WATCH state.
+// transaction is a session's MULTI state.
 type transaction struct {
 	queueing      bool
 	aborted       bool // a command could not be queued
@@ -32,10 +25,6 @@ type transaction struct {
 	queuedBytes   int
 	queuedFlags   Flags
 	queuedStripes keyspace.Stripes
-
-	watched        []dbKey
-	watchedStripes keyspace.Stripes
-	watchBroken    atomic.Bool // set by other sessions, each under one stripe's lock
 }
 
 func multi(s *Session, _ [][]byte) error {
@@ -60,9 +49,14 @@ func (s *Session) enqueue(c *Call) {
 	if !s.aborted {
 		s.queue = append(s.queue, Call{Args: cloneArgs(c.Args), command: c.command})
 		s.queuedStripes |= c.stripes()
-		// The whole only frees if each of its writes does.
-		if flags&Writes != 0 && s.queuedFlags != Writes {
-			s.queuedFlags = flags & deletes
+		// The whole is admitted only where each of its writes would be.
+		if flags &= deletes | steady; flags&Frees != 0 {
+			flags |= Steady
+		}
+		if s.queuedFlags == 0 {
+			s.queuedFlags = flags
+		} else if flags != 0 {
+			s.queuedFlags &= flags
 		}
 	}
 	s.Out.Status("QUEUED")
@@ -83,10 +77,7 @@ func exec(s *Session, _ [][]byte) error {
 	if !s.queueing {
 		return Error("ERR EXEC without MULTI")
 	}
-	for _, k := range s.watched {
-		s.findIn(k.db, []byte(k.key)) // an expiry breaks the watch
-	}
-	queue, aborted, broken := s.queue, s.aborted, s.watchBroken.Load()
+	queue, aborted, broken := s.queue, s.aborted, s.watchBroken()
 	s.endTransaction()
 	if aborted {
 		return Error("EXECABORT Transaction discarded because of previous errors.")
@@ -98,11 +89,7 @@ func exec(s *Session, _ [][]byte) error {
 	s.inPlace = true
 	s.Out.Array(len(queue))
 	for _, c := range queue {
-		before := len(s.Out.Buf)
-		if s.call(c.command, c.Args); len(s.Out.Buf) > maxExecReplyBytes {
-			s.Out.Buf = s.Out.Buf[:before]
-			s.Out.Error("ERR the command ran, but its reply is left out: a transaction's replies may have at most 1 GiB")
-		}
+		s.timed(c.command, c.Args)
 	}
 	s.inPlace = false
 	return nil
@@ -120,36 +107,4 @@ func discard(s *Session, _ [][]byte) error {
 func (s *Session) endTransaction() {
 	s.unwatch()
 	s.transaction = transaction{}
-}
-
-func watch(s *Session, args [][]byte) error {
-	if s.queueing {
-		return Error("ERR WATCH inside MULTI is not allowed")
-	}
-	for _, key := range args[1:] {
-		// Finding it first keeps an expiry that is already due from breaking the watch.
-		e := s.findIn(s.db, key)
-		if in := s.store.interestIn(dbKey{s.db, string(key)}); !slices.Contains(in.watchers, s) {
-			in.watchers, s.watched = append(in.watchers, s), append(s.watched, in.dbKey)
-			s.watchedStripes |= 1 << e.stripe
-		}
-	}
-	s.Out.OK()
-	return nil
-}
-
-func unwatch(s *Session, _ [][]byte) error {
-	s.unwatch()
-	s.Out.OK()
-	return nil
-}
-
-func (s *Session) unwatch() {
-	for _, k := range s.watched {
-		in := s.store.interestIn(k)
-		in.watchers = slices.DeleteFunc(in.watchers, func(other *Session) bool { return other == s })
-		s.store.dropIfIdle(in)
-	}
-	s.watched, s.watchedStripes = nil, 0
-	s.watchBroken.Store(false)
 }

@@ -2,27 +2,36 @@ package command
 
 import (
 	"errors"
+	"time"
 
+	"github.com/laurel/laurel/internal/hub"
 	"github.com/laurel/laurel/internal/keyspace"
 )
 
-// A turn ends once it has this much to send, which also bounds its time.
-const maxTurnOutput = 256 << 10
+const (
+	maxTurnOutput = 256 << 10        // a turn ends once it has this much to send
+	maxTurnTime   = time.Millisecond // or once commands that may be slow have taken this long
+)
 
 // turn is a session's state while the engine holds locks for it.
 type turn struct {
-	Now int64 // in Unix milliseconds; the same for the whole turn
+	Now    int64      // in Unix milliseconds; the same for the whole turn
+	Outbox hub.Outbox // for the engine to deliver once the record is logged
 
-	refusal error // why the log takes no writes, if it does not
-	replay  bool
-	inPlace bool // nothing may block or be left for later
-	dirty   bool // the running command has changed data
+	held     keyspace.Stripes
+	refusal  error // why the log takes no writes, if it does not
+	replay   bool
+	inPlace  bool // nothing may block or be left for later
+	scripted bool
+	dirty    bool // the running command has changed data
+	spent    time.Duration
 
 	record  []byte
 	written keyspace.Stripes
 	ready   []dbKey // changed keys that sessions are blocked on
 	recent  entry   // the last key found
 	version uint64  // of its shard at that time
+	form    uint8   // that the collection being edited has come to
 
 	later  []func()
 	pace   func()
@@ -30,23 +39,26 @@ type turn struct {
 }
 
 // Begin starts a turn.
-func (s *Session) Begin(now int64, refusal error) {
-	s.Now, s.refusal, s.recent.shard = now, refusal, nil
+func (s *Session) Begin(now int64, held keyspace.Stripes, refusal error) {
+	s.Now, s.held, s.refusal, s.recent.shard, s.spent = now, held, refusal, nil, 0
 }
 
 // Run runs planned calls, whose stripes are locked, and returns how many. It
-// stops early when one blocks or leaves work for later.
+// stops early when one blocks, leaves work for later, or sends the session a message.
 func (s *Session) Run(calls []Call) (ran int) {
 	s.lookAhead(calls)
-	for ran < len(calls) {
+	for told := 0; ran < len(calls); told = len(s.Outbox) {
 		s.dispatch(&calls[ran])
 		if ran++; len(s.ready) > 0 {
 			s.serveWaiters()
 		}
-		if s.waiter != nil || len(s.later) > 0 || len(s.Out.Buf) > maxTurnOutput {
+		if s.waiter != nil || len(s.later) > 0 || len(s.Out.Buf) > maxTurnOutput || s.spent > maxTurnTime || s.Closing ||
+			len(s.Outbox) > told && s.Outbox[told:].Has(&s.Mailbox) {
 			break
 		}
 	}
+	s.store.commands.Add(int64(ran))
+	s.show(calls[ran-1].command)
 	return ran
 }
 
@@ -54,42 +66,97 @@ func (s *Session) Run(calls []Call) (ran int) {
 // are dropped, if any, and the stripes that it changed. The record is valid until the next turn.
 func (s *Session) End() (record []byte, written keyspace.Stripes) {
 	record, written = s.record, s.written
-	if s.record, s.written = record[:0], 0; cap(record) > maxTurnOutput {
+	if s.record, s.written, s.recent = record[:0], 0, (entry{}); cap(record) > maxTurnOutput {
 		s.record = nil
 	}
 	return record, written
 }
 
+// dispatch takes one call from the client.
 func (s *Session) dispatch(c *Call) {
-	err := c.err
-	if err == nil && c.Flags&deletes == Writes {
-		err = s.admit(c)
-	}
-	switch {
+	before, replies, caching := len(s.Out.Buf), s.replies, s.caching
+	switch err := s.admit(c); {
 	case err != nil:
 		s.reject(c, err)
 	case s.queueing && c.command.Flags&Control == 0:
 		s.enqueue(c)
-	default:
+	case c.oneKey && len(c.Args) <= maxQuickArgs && c.Flags&Slow == 0 && !s.store.Settings.timesAll():
 		s.call(c.command, c.Args)
+	default:
+		s.timed(c.command, c.Args)
+	}
+	if caching && !s.queueing && (c.command == nil || c.command.Name != "client|caching") {
+		s.caching = false
+	}
+	if replies != repliesOn {
+		s.mute(before, replies, c.command)
 	}
 }
 
-// admit refuses a write before it runs if there may be no room for it.
+// admit refuses a call before it runs, if it may not run now.
 func (s *Session) admit(c *Call) error {
-	for i := range c.Stripes.Each() {
-		if s.store.Keys[i].Full() {
-			return Error("OOM the keys that share this key's stripe fill the 4 GiB that it holds; delete some")
-		}
+	switch {
+	case c.err != nil:
+		return c.err
+	case s.subscriptions > 0 && !s.Out.RESP3 && c.command.Flags&WhileSubscribed == 0:
+		return errorf("Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET "+
+			"are allowed in this context", c.command.Name)
+	case s.queueing && c.command.Flags&Control == 0:
+		return s.admitWrite(c.command.Flags, 0)
+	}
+	return s.admitWrite(c.Flags, c.Stripes)
+}
+
+// admitWrite refuses a write if there may be no room for it.
+func (s *Session) admitWrite(flags Flags, stripes keyspace.Stripes) error {
+	switch {
+	case flags&deletes != Writes:
+		return nil
+	case flags&steady == Writes && s.store.outOfMemory():
+		return errOutOfMemory
+	case s.store.Keys.Full(stripes):
+		return Error("OOM the keys that share this key's stripe fill the 4 GiB that it holds; delete some")
 	}
 	return s.refusal
 }
 
-// call runs a command and writes its reply.
+// call runs a command for the client, a transaction or a script, and writes its reply.
 func (s *Session) call(c *Command, args [][]byte) {
-	if err := s.apply(c, args); errors.Is(err, errWouldBlock) {
+	monitored := s.store.Hub.Count(hub.Monitor) > 0 && c.Flags&Unseen == 0
+	if monitored && c.Name != "exec" {
+		s.monitor(c, args)
+	}
+	reads := c.Flags&(Writes|NoScript) == 0
+	if reads && eventClass(s.store.Settings.events.Load())&missEvent != 0 {
+		s.announceMisses(c, args)
+	}
+	if s.answer(c, args); reads && s.tracker != nil {
+		s.remember(c, args)
+	}
+	if monitored && c.Name == "exec" {
+		s.monitor(c, args)
+	}
+}
+
+func (s *Session) announceMisses(c *Command, args [][]byte) {
+	for key := range c.Keys.In(args) {
+		if e := s.find(key); !e.exists() {
+			s.announce(e, missEvent, "keymiss")
+		}
+	}
+}
+
+func (s *Session) answer(c *Command, args [][]byte) {
+	before := len(s.Out.Buf)
+	err := s.apply(c, args)
+	if s.overflowing() && c.Name != "exec" {
+		s.Out.Buf, err = s.Out.Buf[:before], errLongReply
+	}
+	if err == nil {
+		return
+	} else if errors.Is(err, errWouldBlock) {
 		s.Out.NullArray()
-	} else if err != nil {
+	} else {
 		s.Out.Error(err.Error())
 	}
 }
@@ -98,8 +165,13 @@ func (s *Session) call(c *Command, args [][]byte) {
 func (s *Session) apply(c *Command, args [][]byte) error {
 	err := c.Run(s, args)
 	if s.dirty {
-		s.dirty = false
-		s.log(s.db, args...)
+		s.logInstead(args)
 	}
 	return err
+}
+
+// logInstead logs a command that does what the running one did.
+func (s *Session) logInstead(args [][]byte) {
+	s.dirty = false
+	s.log(s.db, args...)
 }

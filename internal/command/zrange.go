@@ -71,7 +71,7 @@ func (q *query) span(rows *ordered.Rows) ordered.Span {
 	if q.measure == byRank {
 		return span
 	}
-	return page(span, q.direction, q.offset, q.count)
+	return window(span, q.direction, q.offset, q.count)
 }
 
 func rangeCommand(name string, m measure, d direction) Command {
@@ -84,11 +84,11 @@ func rangeCommand(name string, m measure, d direction) Command {
 		if err != nil {
 			return err
 		}
-		layout := namesOnly
+		l := withName
 		if q.withScores {
-			layout = s.scoredLayout()
+			l = s.pairs(scored)
 		}
-		s.replyRange(z, q.span(&z.Rows), q.direction, layout)
+		s.replyRange(z, q.span(&z.Rows), q.direction, l)
 		return nil
 	}
 	ahead := func(l *lookahead, rows *ordered.Rows, args [][]byte) {
@@ -129,7 +129,7 @@ func zrangestore(s *Session, args [][]byte) error {
 		return err
 	}
 	view, span := z.View(), q.span(&z.Rows)
-	s.produce(s.db, args[1], product{keyspace.ZSet, 0, span.Len(), true, func() *ordered.Collection {
+	s.produce(s.db, args[1], product{keyspace.Value{Type: keyspace.ZSet}, cost(&view.Rows, span.Len()), true, "zrangestore", func() *ordered.Collection {
 		defer view.Close()
 		return view.Copy(s.breathe, span)
 	}})
@@ -149,6 +149,8 @@ func (m measure) count(s *Session, args [][]byte) error {
 	return err
 }
 
+var removalEvents = [...]string{byRank: "zremrangebyrank", byScore: "zremrangebyscore", byName: "zremrangebylex"}
+
 func (m measure) remove(s *Session, args [][]byte) error {
 	var v interval
 	if err := v.parse(m, args[2], args[3]); err != nil {
@@ -159,26 +161,7 @@ func (m measure) remove(s *Session, args [][]byte) error {
 		return err
 	}
 	span := v.span(&z.Rows, ascending)
-	s.removeSpan(z, span)
+	s.removeSpans(z, removalEvents[m], span, ordered.Span{})
 	s.Out.Int(span.Len())
 	return nil
-}
-
-// removeSpan removes rows from the sorted set that edit has just returned.
-func (s *Session) removeSpan(z *ordered.Collection, span ordered.Span) {
-	switch e := &s.recent; {
-	case span.Len() == 0:
-	case span.Len() == z.Len():
-		s.set(e, keyspace.Value{})
-	case s.heavy(span.Len()):
-		// The promise takes the collection itself, so the work is only that of the removal.
-		taken := e.shard.Take(e.key, e.Value)
-		s.produce(e.db, e.key, product{keyspace.ZSet, taken.Deadline, span.Len(), true, func() *ordered.Collection {
-			z.DeleteRange(span, s.breathe)
-			return z
-		}})
-	default:
-		z.DeleteRange(span, func() {})
-		s.save(keyspace.ZSet, z)
-	}
 }

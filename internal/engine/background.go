@@ -33,7 +33,7 @@ func newPacer() func() {
 
 func rest() { time.Sleep(restSlice) }
 
-// Maintain removes overdue keys that no command asks for, and gives idle memory back, until ctx ends.
+// Maintain removes overdue keys that no command asks for, measures memory and gives it back, until ctx ends.
 func (e *Engine) Maintain(ctx context.Context) {
 	s := e.Store.NewSession()
 	expire, trim := time.Tick(expiryInterval), time.Tick(trimInterval)
@@ -42,6 +42,7 @@ func (e *Engine) Maintain(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-expire:
+			e.Store.Memory.Sample(e.Store.Settings.MaxMemory.Load())
 			e.expire(ctx, s)
 		case <-trim:
 			page.Trim(rest)
@@ -55,6 +56,7 @@ func (e *Engine) expire(ctx context.Context, s *command.Session) {
 		for i := range due.Each() {
 			e.lock(1 << i)
 			e.begin(s, 1<<i)
+			e.Store.Keys[i].Settle()
 			removed := s.Expire(i, expiryBatch)
 			e.end(s, 1<<i)
 			if removed < expiryBatch {

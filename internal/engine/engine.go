@@ -34,7 +34,7 @@ const (
 
 // An Engine runs commands on a store.
 type Engine struct {
-	Store   command.Store
+	Store   *command.Store
 	log     Log
 	stripes [keyspace.StripeCount]stripe
 	clock   atomic.Int64 // the latest time that any turn has seen
@@ -47,7 +47,7 @@ type stripe struct {
 }
 
 // New returns an empty engine. Restore and Replay may fill it, and then it needs Attach.
-func New(table *command.Table) *Engine { return &Engine{Store: command.Store{Table: table}} }
+func New(store *command.Store) *Engine { return &Engine{Store: store} }
 
 // Attach gives the engine its log.
 func (e *Engine) Attach(log Log) { e.log = log }
@@ -55,9 +55,11 @@ func (e *Engine) Attach(log Log) { e.log = log }
 // Run runs one or more of the calls, from the first, and returns how many. If
 // the session is then Waiting, the caller waits, and calls Unblock.
 func (e *Engine) Run(s *command.Session, calls []command.Call) int {
-	held := e.acquire(s, &calls[0])
+	held, ok := e.acquire(s, &calls[0])
 	n := 1
-	if calls[0].Flags&command.Control == 0 {
+	if !ok {
+		s.Refuse(&calls[0])
+	} else if calls[0].Flags&command.Control == 0 {
 		for n < min(len(calls), maxTurnCalls) && e.extend(s, &calls[n], &calls[n-1], &held) {
 			n++
 		}
@@ -71,14 +73,16 @@ func (e *Engine) Run(s *command.Session, calls []command.Call) int {
 	return n
 }
 
-// acquire locks all that a call needs, and returns those stripes.
-func (e *Engine) acquire(s *command.Session, c *command.Call) keyspace.Stripes {
+// acquire locks all that a call needs, and returns those stripes. It locks nothing if a script is busy.
+func (e *Engine) acquire(s *command.Session, c *command.Call) (held keyspace.Stripes, ok bool) {
 	s.Plan(c, nil)
 	for want := c.Stripes; ; {
-		e.lock(want)
+		if !e.lockUnlessBusy(want) {
+			return 0, false
+		}
 		reach, promise := e.reach(c, want), s.Obstacle(c)
 		if reach == want && promise == nil {
-			return want
+			return want, true
 		}
 		e.unlock(want)
 		if want = reach; promise != nil {
@@ -120,6 +124,42 @@ func (e *Engine) lock(stripes keyspace.Stripes) {
 	}
 }
 
+func (e *Engine) lockUnlessBusy(stripes keyspace.Stripes) bool {
+	scripts := &e.Store.Scripts
+	if !scripts.Used() {
+		e.lock(stripes)
+		return true
+	} else if scripts.Busy() {
+		return false
+	}
+	for rest := stripes; rest != 0; rest &= rest - 1 {
+		if !e.stripes[bits.TrailingZeros64(uint64(rest))].TryLock() {
+			return e.lockRest(stripes, rest)
+		}
+	}
+	return true
+}
+
+// lockRest waits for some of the stripes. A wait for a mutex cannot be given up, so another goroutine does it.
+func (e *Engine) lockRest(stripes, rest keyspace.Stripes) bool {
+	locked, givenUp := make(chan struct{}), make(chan struct{})
+	go func() {
+		e.lock(rest)
+		select {
+		case locked <- struct{}{}:
+		case <-givenUp:
+			e.unlock(stripes)
+		}
+	}()
+	select {
+	case <-locked:
+		return true
+	case <-e.Store.Scripts.WhenBusy():
+		close(givenUp)
+		return false
+	}
+}
+
 func (e *Engine) unlock(stripes keyspace.Stripes) {
 	for i := range stripes.Each() {
 		e.stripes[i].Unlock()
@@ -131,11 +171,7 @@ func (e *Engine) begin(s *command.Session, held keyspace.Stripes) {
 	if err := e.log.Admit(); err != nil {
 		refusal = command.Error("MISCONF " + err.Error())
 	}
-	now := s.Now
-	if held != 0 {
-		now = e.advance(time.Now().UnixMilli())
-	}
-	s.Begin(now, refusal)
+	s.Begin(e.advance(time.Now().UnixMilli()), held, refusal)
 }
 
 // advance returns the time, which never goes back: a key that has been seen to expire must stay gone.
@@ -157,8 +193,10 @@ func (e *Engine) end(s *command.Session, held keyspace.Stripes) {
 	}
 	for i := range held.Each() {
 		s.Position = max(s.Position, e.stripes[i].position)
-		e.stripes[i].Unlock()
 	}
+	// Under the locks, so that messages about a key come in the order of its changes.
+	s.Outbox.Deliver(s.Position)
+	e.unlock(held)
 }
 
 // Unblock ends a session's wait, served or not, and leaves the reply in its output.
@@ -169,9 +207,13 @@ func (e *Engine) Unblock(s *command.Session) {
 	e.end(s, held)
 }
 
-// Release ends a session, so that the store no longer holds its watches.
+// Release ends a session, so that the store no longer holds its watches and subscriptions.
 func (e *Engine) Release(s *command.Session) {
-	e.Run(s, []command.Call{{Args: [][]byte{[]byte("reset")}}})
+	held := s.Watching()
+	e.lock(held)
+	e.begin(s, held)
+	s.Close()
+	e.end(s, held)
 }
 
 // Durable reports whether replies that depend on a position may be sent.

@@ -14,9 +14,10 @@ func (e *Engine) Snapshot(w keyspace.SnapshotWriter) (position uint64, err error
 	e.lock(keyspace.AllStripes)
 	position, now := e.log.Cut(), e.clock.Load()
 	picture := e.Store.Keys.Picture(func(i int) sync.Locker { return &e.stripes[i] })
+	writeScripts := e.Store.Scripts.Picture()
 	e.unlock(keyspace.AllStripes)
 	// The picture is written even after an error, as that is what closes it.
-	return position, errors.Join(binary.Write(w, binary.LittleEndian, now), picture.Write(w, newPacer()))
+	return position, errors.Join(binary.Write(w, binary.LittleEndian, now), writeScripts(w), picture.Write(w, newPacer()))
 }
 
 // Restore reads a snapshot into a new engine.
@@ -26,6 +27,9 @@ func (e *Engine) Restore(r keyspace.SnapshotReader) error {
 		return err
 	}
 	e.advance(now)
+	if err := e.Store.Scripts.Restore(r); err != nil {
+		return err
+	}
 	return e.Store.Keys.Restore(r)
 }
 

@@ -80,8 +80,8 @@ type delivery struct {
 func (o *Outbox) add(to *Mailbox, message *Message) { *o = append(*o, delivery{to, message}) }
 
 // Has reports whether any message is for that mailbox.
-func (o *Outbox) Has(m *Mailbox) bool {
-	return slices.ContainsFunc(*o, func(d delivery) bool { return d.to == m })
+func (o Outbox) Has(m *Mailbox) bool {
+	return slices.ContainsFunc(o, func(d delivery) bool { return d.to == m })
 }
 
 // Deliver empties the outbox. Its messages are sent once the position is durable.

@@ -92,6 +92,7 @@ func (k *Keyspace) Free() {
 				shard.free()
 			}
 		}
+		k[i].forgetPromises(func(*Promise) bool { return true })
 		k[i] = Stripe{}
 	}
 }

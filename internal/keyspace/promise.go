@@ -3,6 +3,7 @@ package keyspace
 import (
 	"bytes"
 	"slices"
+	"sync/atomic"
 
 	"github.com/laurel/laurel/internal/ordered"
 )
@@ -24,6 +25,7 @@ func (s *Shard) Promise(key []byte, old, v Value, sure bool) *Promise {
 	p.object = &object{promise: p}
 	s.Set(key, old, Value{Type: v.Type, Form: v.Form, Deadline: v.Deadline, object: p.object})
 	s.stripe.promises = append(s.stripe.promises, p)
+	unsettled.Add(1)
 	return p
 }
 
@@ -55,11 +57,17 @@ func (s *Stripe) Settle() []*Promise {
 	return s.promises
 }
 
-// Promised reports whether any value in the stripe is still a promise.
-func (s *Stripe) Promised() bool { return len(s.promises) > 0 }
+// unsettled counts promises in every keyspace, which spares most commands a look at their stripes.
+var unsettled atomic.Int64
+
+// AnyPromised reports whether any value may still be a promise.
+func AnyPromised() bool { return unsettled.Load() > 0 }
 
 func (s *Stripe) forgetPromises(which func(*Promise) bool) {
-	s.promises = slices.DeleteFunc(s.promises, which)
+	if before := len(s.promises); before > 0 {
+		s.promises = slices.DeleteFunc(s.promises, which)
+		unsettled.Add(int64(len(s.promises) - before))
+	}
 }
 
 // Unsure returns the promises whose keys may turn out not to exist.

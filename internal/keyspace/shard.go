@@ -124,6 +124,14 @@ func (s *Shard) Take(key []byte, old Value) Value {
 	return v
 }
 
+// Hollow hands a key's large collection over to the caller, and returns the value
+// that is left: one with no rows, which Set or Promise must replace at once.
+func (s *Shard) Hollow(old Value) Value {
+	s.detach(old.object)
+	old.object = nil
+	return old
+}
+
 // Of returns a value for Set that takes over the rows: None if there are none.
 func Of(t Type, rows *ordered.Collection) Value {
 	if rows.Len() == 0 {

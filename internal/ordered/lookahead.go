@@ -52,7 +52,9 @@ func (r *Rows) Cold() bool { return r.large != nil && r.large.count >= minLookah
 
 // Name expects a lookup in paged rows and, with place, a search for that row's rank.
 func (l *Lookahead) Name(r *Rows, name []byte, place bool) {
-	l.names = append(l.names, nameHint{in: r.large, hash: r.large.hash(name), place: place})
+	if !r.large.repeats {
+		l.names = append(l.names, nameHint{in: r.large, hash: r.large.hash(name), place: place})
+	}
 }
 
 // Bound expects a search of a Collection's paged rows for a bound, as in Seek. It keeps the bytes until Fetch.

@@ -2,16 +2,10 @@ package server
 
 import (
 	"fmt"
-	"os"
-	"runtime"
-	"runtime/metrics"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/laurel/laurel/internal/command"
-	"github.com/laurel/laurel/internal/keyspace"
-	"github.com/laurel/laurel/internal/page"
 )
 
 // A Saver takes snapshots.
@@ -29,11 +23,12 @@ type SaveStatus struct {
 	Syncs                   uint64
 }
 
-// Facts are what INFO shows that never changes.
+// Facts are what the server's commands need of the process.
 type Facts struct {
 	Version string
 	Port    int
 	Fsync   string
+	Stop    func() // starts a clean stop, and does not wait for it
 }
 
 type admin struct {
@@ -43,15 +38,23 @@ type admin struct {
 	started time.Time
 }
 
-// Commands returns the commands that are about the server, for the table.
-func (s *Server) Commands(facts Facts, saver Saver) []command.Command {
-	a := &admin{s, facts, saver, time.Now()}
-	return []command.Command{
-		{Name: "info", Arity: -1, Flags: command.AllKeys, Run: a.info},
-		{Name: "save", Arity: 1, Flags: command.NoMulti, Run: a.save},
-		{Name: "bgsave", Arity: -1, Run: a.backgroundSave},
-		{Name: "lastsave", Arity: 1, Run: a.lastSave},
+// AddCommands adds the commands and settings that are about the server.
+func (s *Server) AddCommands(facts Facts, saver Saver) {
+	a, store := &admin{s, facts, saver, time.Now()}, s.engine.Store
+	for name, value := range map[string]any{
+		"appendonly": "yes", "appendfsync": facts.Fsync, "save": "", "port": facts.Port, "maxclients": s.limits.Connections, "timeout": 0,
+	} {
+		store.Settings.Fix(name, fmt.Sprint(value))
 	}
+	store.Table.Add("Server", []command.Command{
+		{Name: "info", Arity: -1, Flags: command.AllKeys, Run: a.info},
+		{Name: "save", Arity: 1, Flags: command.Admin | command.NoMulti, Run: a.save},
+		{Name: "bgsave", Arity: -1, Flags: command.Admin, Run: a.backgroundSave("Background saving started")},
+		{Name: "bgrewriteaof", Arity: 1, Flags: command.Admin, Run: a.backgroundSave("Background append only file rewriting started")},
+		{Name: "role", Arity: 1, Flags: command.NoScript, Run: role},
+		{Name: "shutdown", Arity: -1, Flags: command.Admin | command.NoMulti | command.WhileBusy, Run: a.shutDown},
+		{Name: "lastsave", Arity: 1, Run: a.lastSave},
+	}...)
 }
 
 func (a *admin) save(s *command.Session, _ [][]byte) error {
@@ -65,86 +68,42 @@ func (a *admin) save(s *command.Session, _ [][]byte) error {
 	return nil
 }
 
-func (a *admin) backgroundSave(s *command.Session, args [][]byte) error {
-	if len(args) > 2 || len(args) == 2 && !command.Is(args[1], "schedule") {
-		return command.ErrSyntax
+func (a *admin) backgroundSave(started string) command.Handler {
+	return func(s *command.Session, args [][]byte) error {
+		if len(args) > 2 || len(args) == 2 && !command.Is(args[1], "schedule") {
+			return command.ErrSyntax
+		}
+		if !a.saver.Request() {
+			return command.Error("ERR Background save already in progress")
+		}
+		s.Out.Status(started)
+		return nil
 	}
-	if !a.saver.Request() {
-		return command.Error("ERR Background save already in progress")
+}
+
+func role(s *command.Session, _ [][]byte) error {
+	s.Out.Array(3)
+	s.Out.String("master")
+	s.Out.Int(0)
+	s.Out.Array(0)
+	return nil
+}
+
+// shutDown takes Redis's options, but every answered write is kept whichever is given.
+func (a *admin) shutDown(s *command.Session, args [][]byte) error {
+	for _, arg := range args[1:] {
+		if command.Is(arg, "abort") {
+			return command.Error("ERR No shutdown in progress.")
+		} else if !slices.ContainsFunc([]string{"nosave", "save", "now", "force"}, func(word string) bool { return command.Is(arg, word) }) {
+			return command.ErrSyntax
+		}
 	}
-	s.Out.Status("Background saving started")
+	s.Closing = true
+	a.Stop()
 	return nil
 }
 
 func (a *admin) lastSave(s *command.Session, _ [][]byte) error {
 	s.Out.Int(int(a.saver.Status().Last.Unix()))
 	return nil
-}
-
-func (a *admin) info(s *command.Session, args [][]byte) error {
-	asked := func(name string) bool {
-		return slices.ContainsFunc(args[1:], func(arg []byte) bool { return command.Is(arg, name) })
-	}
-	all := len(args) == 1 || asked("all") || asked("default") || asked("everything")
-	var sections []string
-	for _, section := range a.sections(s) {
-		if all || asked(strings.ToLower(section.title)) {
-			var text strings.Builder
-			fmt.Fprintf(&text, "# %s\r\n", section.title)
-			for field := range slices.Chunk(section.fields, 2) {
-				fmt.Fprintf(&text, "%s:%v\r\n", field...)
-			}
-			sections = append(sections, text.String())
-		}
-	}
-	s.Out.Text(strings.Join(sections, "\r\n"))
-	return nil
-}
-
-type section struct {
-	title  string
-	fields []any // names and values, in turn
-}
-
-func (a *admin) sections(s *command.Session) []section {
-	a.mu.Lock()
-	clients, accepted, rejected := len(a.conns), a.accepted, a.rejected
-	a.mu.Unlock()
-	saves, uptime := a.saver.Status(), time.Since(a.started)
-	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	metrics.Read(heap)
-	used := page.InUse() + int64(heap[0].Value.Uint64())
-	var databases []any
-	for db := range keyspace.Databases {
-		if keys, expiring := s.Size(db); keys > 0 {
-			databases = append(databases, fmt.Sprint("db", db), fmt.Sprintf("keys=%d,expires=%d", keys, expiring))
-		}
-	}
-	return []section{
-		{"Server", []any{
-			"redis_version", command.RedisVersion, "laurel_version", a.Version, "redis_mode", "standalone",
-			"os", runtime.GOOS + " " + runtime.GOARCH, "process_id", os.Getpid(), "tcp_port", a.Port,
-			"uptime_in_seconds", int(uptime.Seconds()), "uptime_in_days", int(uptime.Hours() / 24),
-		}},
-		{"Clients", []any{
-			"connected_clients", clients, "maxclients", a.limits.Connections, "blocked_clients", a.engine.Store.Blocked(),
-		}},
-		{"Memory", []any{"used_memory", used, "used_memory_dataset", page.InUse()}},
-		{"Persistence", []any{
-			"loading", 0, "rdb_bgsave_in_progress", choose(saves.Saving, 1, 0), "rdb_last_save_time", saves.Last.Unix(),
-			"rdb_last_bgsave_status", choose(saves.Failed, "err", "ok"), "aof_enabled", 1, "fsync", a.Fsync,
-			"fsyncs", saves.Syncs, "log_bytes", saves.LogBytes, "snapshot_bytes", saves.SnapshotBytes,
-		}},
-		{"Stats", []any{"total_connections_received", accepted, "rejected_connections", rejected}},
-		{"Replication", []any{"role", "master", "connected_slaves", 0}},
-		{"Cluster", []any{"cluster_enabled", 0}},
-		{"Keyspace", databases},
-	}
-}
-
-func choose[T any](condition bool, yes, no T) T {
-	if condition {
-		return yes
-	}
-	return no
 }

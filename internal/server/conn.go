@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/laurel/laurel/internal/command"
+	"github.com/laurel/laurel/internal/hub"
 	"github.com/laurel/laurel/internal/resp"
 )
 
@@ -36,10 +37,8 @@ type conn struct {
 }
 
 func newConn(s *Server, socket net.Conn) *conn {
-	c := &conn{server: s, socket: socket, session: s.engine.Store.NewSession()}
+	c := &conn{server: s, socket: socket}
 	c.out.init(s, socket)
-	c.session.Wake = c.interrupt
-	c.session.Spill = func() { _ = c.send(true) } // an error stays, for the next send to find
 	return c
 }
 
@@ -51,9 +50,15 @@ func (c *conn) stop() {
 }
 
 func (c *conn) serve() {
+	c.session = c.server.engine.Store.Connect(command.Link{
+		Addr: c.socket.RemoteAddr().String(), LocalAddr: c.socket.LocalAddr().String(),
+		Wake:   c.interrupt,
+		Spill:  func() { _ = c.send(true) }, // an error stays, for the next send to find
+		HangUp: func() { c.stop(); c.socket.Close() },
+	})
 	var err error
 	for err == nil {
-		if err = c.read(); err == nil {
+		if err = c.read(time.Time{}); err == nil {
 			err = c.runRequests()
 		}
 		if err == nil {
@@ -82,15 +87,31 @@ func (c *conn) linger() {
 	}
 }
 
-func (c *conn) read() error {
+// read returns once it has read something or been interrupted, and collects any
+// messages. After an interruption it puts back the deadline that the caller had set.
+func (c *conn) read(deadline time.Time) error {
 	if c.stopping.Load() {
 		return net.ErrClosed
 	}
-	n, err := c.in.Fill(c.out.socket)
-	if c.unsynced += n; n > 0 {
-		return nil
+	if !c.session.Mailbox.Waiting() {
+		n, err := c.in.Fill(c.out.socket)
+		if c.unsynced += n; errors.Is(err, os.ErrDeadlineExceeded) {
+			_ = c.socket.SetReadDeadline(deadline)
+		} else if n == 0 {
+			return err
+		}
 	}
-	return err
+	return c.collect()
+}
+
+func (c *conn) collect() error {
+	s := c.session
+	if s.Mailbox.Waiting() && (!s.Collect() || s.Listening() && c.out.backlog() > hub.MaxUnreadBytes) {
+		c.server.logger.Warn("dropped a client that fell 32 MiB behind its messages", "client", s.Addr)
+		c.socket.Close()
+		return errHangUp
+	}
+	return nil
 }
 
 var errHangUp = errors.New("the connection is to be closed")
@@ -138,11 +159,13 @@ func (c *conn) afterTurn() error {
 		if c.server.engine.Unblock(c.session); err != nil {
 			return err
 		}
-		// No wake-up can come after Unblock, so the deadline stays clear.
 		_ = c.socket.SetReadDeadline(time.Time{})
 	}
 	if c.session.Closing {
 		return errHangUp
+	}
+	if err := c.collect(); err != nil {
+		return err
 	}
 	if len(c.session.Out.Buf) >= sendBytes {
 		return c.send(true)
@@ -153,17 +176,19 @@ func (c *conn) afterTurn() error {
 // wait waits for a blocked command by reading on, so that a client that goes
 // away is noticed before it is handed a member. Wake interrupts the read.
 func (c *conn) wait(timeout time.Duration) error {
+	var deadline time.Time
 	if timeout > 0 {
-		_ = c.socket.SetReadDeadline(time.Now().Add(timeout))
+		deadline = time.Now().Add(timeout)
+		_ = c.socket.SetReadDeadline(deadline)
 	}
-	err := c.send(false)
-	for err == nil && !c.session.Served() {
-		err = c.read()
+	for {
+		if err := c.send(false); err != nil || c.session.Served() || timeout > 0 && !time.Now().Before(deadline) {
+			return err
+		}
+		if err := c.read(deadline); err != nil {
+			return err
+		}
 	}
-	if errors.Is(err, os.ErrDeadlineExceeded) {
-		return nil
-	}
-	return err
 }
 
 // send hands over the replies so far. With more to do, it does not wait for the disk.

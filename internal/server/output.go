@@ -117,6 +117,12 @@ func (o *output) write(r reply) error {
 	return o.socket.SetWriteDeadline(time.Time{})
 }
 
+func (o *output) backlog() int {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.unsent
+}
+
 // overdue reports whether anyone is waiting for the queue to shorten.
 func (o *output) overdue() bool {
 	o.mu.Lock()

@@ -105,8 +105,8 @@ func seekName(rows *ordered.Rows, end []byte, past byte) int {
 	return rows.Seek(bound)
 }
 
-// page skips offset rows of a span from one end, and keeps count of the rest, or all if that is negative.
-func page(s ordered.Span, d direction, offset, count int) ordered.Span {
+// window skips offset rows of a span from one end, and keeps count of the rest, or all if that is negative.
+func window(s ordered.Span, d direction, offset, count int) ordered.Span {
 	if offset < 0 || offset >= s.Len() {
 		return ordered.Span{}
 	}

@@ -1,0 +1,47 @@
+package command
+
+import (
+	"log/slog"
+	"sync"
+	"sync/atomic"
+
+	"github.com/laurel/laurel/internal/hub"
+	"github.com/laurel/laurel/internal/keyspace"
+)
+
+// A Store is what all sessions share. Each stripe's lock guards its part of the
+// keys and of the interests in them. The rest guard themselves.
+type Store struct {
+	Table    *Table
+	Keys     keyspace.Keyspace
+	Hub      hub.Hub
+	Settings Settings
+	Scripts  Scripts
+	Memory   Memory
+
+	interests [keyspace.StripeCount]interests
+	slowLog   slowLog
+
+	mu       sync.Mutex
+	sessions map[int]*Session
+	waiters  map[int]*waiter // by session
+	lastID   int
+
+	blocked, commands, expired atomic.Int64
+}
+
+// NewStore returns an empty store with this package's commands, and no limit on memory.
+func NewStore(logger *slog.Logger) *Store {
+	st := &Store{Table: newTable(), sessions: map[int]*Session{}, waiters: map[int]*waiter{}}
+	st.Settings.init()
+	st.Scripts.init(&st.Settings, logger)
+	return st
+}
+
+// Stats are a store's counts at one moment.
+type Stats struct{ Blocked, Commands, Expired int64 }
+
+// Stats returns how many sessions are blocked, and how many commands have run and keys have expired.
+func (st *Store) Stats() Stats {
+	return Stats{st.blocked.Load(), st.commands.Load(), st.expired.Load()}
+}
