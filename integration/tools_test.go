@@ -100,11 +100,16 @@ func TestRedisBenchmark(t *testing.T) {
 		for _, options := range []string{"-P 1", "-P 16 -r 1000", "-3"} {
 			// It exits with an error at the first error reply to a command that it measures.
 			benchmark := spawn(t, tool(t, s, "redis-benchmark", "-n 320 -c 10 --csv "+options))
-			benchmark.wantExit(0)
+			if s.name == "Laurel" {
+				benchmark.wantExit(1) // the last of its default tests needs streams
+				wantPrinted(t, benchmark.stderr(), "XADD", "leaves out streams")
+			} else {
+				benchmark.wantExit(0)
+			}
 			wantPrinted(t, benchmark.stdout(), `"PING_INLINE",`, `"PING_MBULK",`, `"SET",`, `"GET",`, `"INCR",`,
 				`"LPUSH",`, `"RPUSH",`, `"LPOP",`, `"RPOP",`, `"SADD",`, `"HSET",`, `"SPOP",`, `"ZADD",`, `"ZPOPMIN",`,
 				`"LRANGE_100 `, `"LRANGE_600 `, `"MSET `)
-			if warning := benchmark.stderr(); warning != "" {
+			if warning := benchmark.stderr(); strings.Contains(warning, "WARN") {
 				t.Errorf("redis-benchmark %s warned: %s", options, warning)
 			}
 		}
@@ -173,7 +178,8 @@ func scrapeThroughExporter(t *testing.T, s *server, flags ...string) string {
 	if strings.Contains(exporter.stderr(), "level=error") {
 		t.Error("the exporter logged an error")
 	}
-	return string(page)
+	_, metrics, _ := strings.Cut(string(page), "# HELP redis_") // what comes before is about the exporter itself
+	return metrics
 }
 
 func wantPrinted(t *testing.T, printed string, parts ...string) {
