@@ -87,7 +87,8 @@ func (c client) dump(databases int) (lines []string) {
 		c.do("SELECT", fmt.Sprint(db))
 		for _, key := range c.do("KEYS", "*").Items {
 			k := key.Text
-			value := c.pipeline([]string{"PEXPIRETIME", k}, []string{"GET", k}, []string{"ZRANGE", k, "0", "-1", "WITHSCORES"})
+			value := c.pipeline([]string{"PEXPIRETIME", k}, []string{"GET", k}, []string{"ZRANGE", k, "0", "-1", "WITHSCORES"},
+				[]string{"HGETALL", k}, []string{"SMEMBERS", k}, []string{"LRANGE", k, "0", "-1"})
 			lines = append(lines, fmt.Sprint(db, key, value))
 		}
 	}

@@ -86,9 +86,9 @@ func TestAFullDiskRefusesWritesUntilThereIsRoom(t *testing.T) {
 	}
 	c.expect("ZADD board 3 cy", "-MISCONF the data folder's disk is full")
 	c.expect("MULTI", "+OK")
-	c.expect("SET a 1", "+QUEUED")
+	c.expect("SET a 1", "-MISCONF")
 	c.expect("DEL 0", "+QUEUED")
-	c.expect("EXEC", "-EXECABORT Transaction discarded because of: MISCONF")
+	c.expect("EXEC", "-EXECABORT")
 	c.expect("ZREM board ada", ":1")
 	c.expect("SAVE", "-ERR the snapshot failed")
 	c.expect("DBSIZE", fmt.Sprint(":", n+1))

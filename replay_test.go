@@ -8,18 +8,38 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/laurel/laurel/internal/command"
 	"github.com/laurel/laurel/internal/page"
 	"github.com/laurel/laurel/internal/vfs/memfs"
 )
 
 // In a form, K is a key, D a database, M a member and N a number.
 var writeForms = []string{
-	"ZADD K N M N M", "ZADD K GT CH N M", "ZINCRBY K N M", "ZREM K M M", "ZPOPMIN K N", "ZPOPMAX K",
+	"ZADD K N M N M", "ZADD K GT CH N M", "ZINCRBY K N M", "ZREM K M M", "ZPOPMIN K N", "ZPOPMAX K", "BZPOPMAX K 0.001",
 	"ZMPOP 2 K K MAX COUNT 3", "BZPOPMIN K K 0.001", "BZMPOP 0.001 1 K MIN", "ZREMRANGEBYRANK K N N",
 	"ZREMRANGEBYSCORE K N N", "ZREMRANGEBYLEX K [M [M", "ZRANGESTORE K K N N", "ZUNIONSTORE K 2 K K WEIGHTS 0.1 2",
 	"ZINTERSTORE K 2 K K AGGREGATE MAX", "ZDIFFSTORE K 2 K K", "COPY big K REPLACE", "COPY K K DB D REPLACE",
 	"COPY big K REPLACE", "SET K N", "SET K N PX 2", "PEXPIRE K 1", "EXPIRE K 9000", "PERSIST K", "DEL K", "UNLINK K K",
 	"RENAME K K", "RENAMENX K K", "MOVE K D", "SELECT D", "SWAPDB 0 1", "MULTI", "EXEC", "EXEC", "DBSIZE", "KEYS k*",
+
+	"SETNX K N", "SETEX K 9000 N", "PSETEX K 2 N", "GETSET K N", "GETDEL K", "GETEX K PX 2", "GETEX K PERSIST", "MSET K N K N",
+	"MSETNX K N K N", "APPEND K N", "SETRANGE K N M", "INCR K", "DECR K", "INCRBY K N", "DECRBY K N", "INCRBYFLOAT K 0.1",
+	"HSET K M N M N", "HMSET K M N", "HSETNX K M N", "HINCRBY K M N", "HINCRBYFLOAT K M 0.1", "HDEL K M",
+	"SADD K N M", "SREM K M", "SMOVE K K M", "SPOP K", "SPOP K N", "SUNIONSTORE K K bigset", "SINTERSTORE K K bigset", "SDIFFSTORE K bigset K",
+	"LPUSH K M M", "RPUSH K M", "LPUSHX K M", "RPUSHX K M", "LPOP K", "RPOP K N", "LSET K N M", "LINSERT K AFTER M M", "LREM K 0 M",
+	"LTRIM K N -1", "LMOVE K K LEFT RIGHT", "RPOPLPUSH K K", "BLMOVE K K RIGHT LEFT 0.001", "BRPOPLPUSH K K 0.001", "BLPOP K K 0.001",
+	"BRPOP K 0.001", "LMPOP 1 K LEFT COUNT N", "BLMPOP 0.001 1 K RIGHT", "SORT bigset ALPHA STORE K", "ZUNIONSTORE big 2 big K",
+	"EXPIREAT K 4000000000", "PEXPIREAT K 1", "EVAL redis.pcall('spop',KEYS[1]);redis.pcall('set',KEYS[2],math.random(99)) 2 K K",
+}
+
+func TestEveryWriteIsReplayed(t *testing.T) {
+	for _, c := range start(t, onDisk(memfs.New())).engine.Store.Table.All() {
+		name := strings.ToUpper(c.Name)
+		tested := slices.ContainsFunc(writeForms, func(form string) bool { return strings.HasPrefix(form, name+" ") })
+		if c.Flags&command.Writes != 0 && !tested && !strings.HasPrefix(name, "FLUSH") {
+			t.Errorf("%s is not among the forms", name)
+		}
+	}
 }
 
 func randomWrite(rng *rand.Rand) []string {
@@ -47,16 +67,22 @@ func TestReplayGivesTheSameState(t *testing.T) {
 		s := start(t, onDisk(disk))
 		c := connect(t, s)
 		c.expect(fmt.Sprint("SELECT ", round%2), "+OK")
-		c.expect("FLUSHDB", "+OK")
+		c.expect([]string{"FLUSHDB", "FLUSHDB", "FLUSHALL"}[round%3], "+OK")
 		for _, db := range []string{"0", "1"} {
 			c.do("SELECT", db)
 			c.fill("big", "m", 6000)
+			c.do("DEL", "bigset")
+			members := []string{"SADD", "bigset"}
+			for i := range 6000 {
+				members = append(members, fmt.Sprint("m", i))
+			}
+			c.do(members...)
 		}
 		var clients sync.WaitGroup
 		for i := range uint64(3) {
 			c, rng := connect(t, s), rand.New(rand.NewPCG(round, i))
 			clients.Go(func() {
-				for step := range 40 {
+				for step := range 80 {
 					c.pipeline(randomWrite(rng), randomWrite(rng), randomWrite(rng), randomWrite(rng), randomWrite(rng))
 					if step%10 == 3 {
 						c.do("BGSAVE")

@@ -49,7 +49,7 @@ func play(t *testing.T, lines []string, between string) {
 			t.Fatalf("%s\n got %s\nwant %s", pair[0], text, pair[1])
 		}
 		switch args[0] {
-		case "MULTI", "WATCH":
+		case "MULTI", "WATCH", "QUIT":
 			stateful = true
 		case "EXEC", "DISCARD":
 			stateful = false

@@ -176,12 +176,13 @@ func (s *Session) Served() bool { return s.waiter.served.Load() }
 // WaitingOn returns the stripes that Unblock needs.
 func (s *Session) WaitingOn() keyspace.Stripes { return s.waiter.call.Stripes }
 
-// Unblock ends a wait, and writes the command's reply, or a null if it was not served.
-func (s *Session) Unblock() {
+// Unblock ends a wait, and writes the command's reply, or else that of a timeout.
+func (s *Session) Unblock(timedOut bool) {
 	w := s.waiter
 	if !s.Served() {
 		s.store.removeWaiter(w)
 		w.timeOut()
+		w.muted = w.muted || !timedOut
 	}
 	if !w.muted {
 		s.Out.Buf = append(s.Out.Buf, w.out.Buf...)

@@ -39,7 +39,14 @@ const (
 // views returns a source for each key, which must be missing or of that type. A set may stand for a sorted set.
 func (s *Session) views(keys [][]byte, t keyspace.Type) (sources, error) {
 	all := make(sources, 0, len(keys))
+	first := map[string]int{} // a key that is named again shares its view
 	for i, key := range keys {
+		if j, again := first[string(key)]; again {
+			all = append(all, all[j])
+			continue
+		} else if len(keys) > maxQuickArgs {
+			first[string(key)] = i
+		}
 		s.keysAhead(keys, i, 1)
 		own := t
 		if t == keyspace.ZSet && s.find(key).Type == keyspace.Set {

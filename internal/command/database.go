@@ -66,11 +66,14 @@ func keys(s *Session, args [][]byte) error {
 		view *ordered.View
 		span ordered.Span
 	}
+	if err := glob.Check(args[1]); err != nil {
+		return err
+	}
 	var parts []part
 	prefix, rows := glob.Prefix(args[1]), 0
 	for i := range keyspace.StripeCount {
 		if span := s.shard(i).Keys().Prefixed(prefix); span.Len() > 0 {
-			parts, rows = append(parts, part{s.shard(i).Keys().View(), span}), rows+span.Len()
+			parts, rows = append(parts, part{s.shard(i).Keys().View(), span}), rows+cost(&s.shard(i).Keys().Rows, span.Len())
 		}
 	}
 	s.list(rows*matchCost(args[1]), func(void [][]byte) {

@@ -3,6 +3,7 @@ package command
 import (
 	"bytes"
 	"slices"
+	"time"
 
 	"github.com/laurel/laurel/internal/keyspace"
 	"github.com/laurel/laurel/internal/ordered"
@@ -15,9 +16,11 @@ const (
 	usualRowBytes = 256 // a longer row counts as several
 )
 
+const claimPoll = 20 * time.Microsecond
+
 // cost returns the work of visiting n of the rows, counted in rows of a usual size.
 func cost(rows *ordered.Rows, n int) int {
-	if n <= 1 || rows.Len() == 0 {
+	if rows.Len() == 0 {
 		return n
 	}
 	return n * (1 + rows.Bytes()/rows.Len()/usualRowBytes)
@@ -112,7 +115,9 @@ func (s *Session) produceFor(e *entry, p product) {
 		if !p.sure {
 			s.announceResult(&was, rows.Len() > 0, class, p.event)
 		}
-		promise.Fulfil(rows)
+		for promise.Fulfil(rows); promise.Claims.Load() > 0; {
+			time.Sleep(claimPoll)
+		}
 	})
 }
 

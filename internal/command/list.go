@@ -317,7 +317,8 @@ func moveElement(takesEnds, blocks bool) Handler {
 			return err
 		}
 		source, _ = s.edit(args[1], keyspace.List)
-		s.popRow(source, from, withName, listPop.event(from))
+		s.removeSpans(source, listPop.event(from), from.end(source, 1), ordered.Span{})
+		s.Out.Bulk(element)
 		return nil
 	}
 }

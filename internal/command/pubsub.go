@@ -52,6 +52,11 @@ func subscribe(kind hub.Kind) Handler {
 		if kind == hub.ShardChannel && s.inPlace {
 			return Error("ERR SSUBSCRIBE isn't allowed for a DENY BLOCKING client")
 		}
+		for i := 1; i < len(args) && kind == hub.Pattern; i++ {
+			if err := glob.Check(args[i]); err != nil {
+				return err
+			}
+		}
 		if s.topics[kind] == nil {
 			s.topics[kind] = map[string]struct{}{}
 		}
@@ -117,6 +122,8 @@ func listChannels(kind hub.Kind) Handler {
 	return func(s *Session, args [][]byte) error {
 		if len(args) > 3 {
 			return errSubcommandSyntax(args)
+		} else if err := glob.Check(args[len(args)-1]); err != nil {
+			return err
 		}
 		s.Out.Strings(slices.DeleteFunc(s.store.Hub.Topics(kind), func(topic string) bool {
 			return len(args) == 3 && !glob.Match(args[2], []byte(topic))

@@ -83,7 +83,7 @@ func whole(rows *ordered.Rows) ordered.Span { return ordered.Span{To: rows.Len()
 // A reply that is made under locks cannot wait for the client to read it, so it needs a bound.
 const (
 	maxReplyBytes = 1 << 30
-	errLongReply  = Error("ERR the command ran, but its reply is left out: one made all at once may have at most 1 GiB")
+	errLongReply  = Error("ERR the reply is left out, as one made all at once may have at most 1 GiB; a pop removed nothing, but any other write was made")
 )
 
 func (s *Session) overflowing() bool { return len(s.Out.Buf) > maxReplyBytes && s.pace == nil }

@@ -124,8 +124,9 @@ func (s *Session) removeSpans(c *ordered.Collection, event string, later, earlie
 // popRows replies with up to count rows from one end of the collection that edit has just returned, and removes them.
 func (s *Session) popRows(c *ordered.Collection, d direction, count int, l layout, event string) {
 	span := d.end(c, count)
-	s.replyRange(c, span, d, l)
-	s.removeSpans(c, event, span, ordered.Span{})
+	if s.replyRange(c, span, d, l); !s.overflowing() {
+		s.removeSpans(c, event, span, ordered.Span{})
+	}
 }
 
 // popRow is popRows for one row, in no array.
@@ -133,8 +134,9 @@ func (s *Session) popRow(c *ordered.Collection, d direction, l layout, event str
 	span := d.end(c, 1)
 	s.cursor.Start(&c.Rows, span, false)
 	s.cursor.Next()
-	s.writeRow(&s.cursor.Row, l)
-	s.removeSpans(c, event, span, ordered.Span{})
+	if s.writeRow(&s.cursor.Row, l) {
+		s.removeSpans(c, event, span, ordered.Span{})
+	}
 }
 
 // A negative count repeats rows, so no size of the collection bounds the reply.

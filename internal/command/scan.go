@@ -49,7 +49,9 @@ func parseScanOptions(args [][]byte, typed bool) (o scanOptions, err error) {
 				return o, ErrSyntax
 			}
 		case Is(args[0], "match"):
-			o.pattern = args[1]
+			if o.pattern, err = args[1], glob.Check(args[1]); err != nil {
+				return o, err
+			}
 		case Is(args[0], "type") && typed:
 			o.kind = args[1]
 		default:
@@ -61,7 +63,7 @@ func parseScanOptions(args [][]byte, typed bool) (o scanOptions, err error) {
 }
 
 // matchCost is how many rows' worth of work it is to match one name.
-func matchCost(pattern []byte) int { return 1 + len(pattern)/32 }
+func matchCost(pattern []byte) int { return 1 + min(len(pattern), 256)/32 }
 
 func (s *Session) startScanReply(cursor uint64, items int) {
 	s.Out.Pair()
@@ -102,7 +104,7 @@ func scan(s *Session, args [][]byte) error {
 			stripe++
 		}
 	}
-	s.list(len(names)*matchCost(o.pattern), func(void [][]byte) {
+	s.list((len(names)+totalLen(names)/usualRowBytes)*matchCost(o.pattern), func(void [][]byte) {
 		names = slices.DeleteFunc(names, func(name []byte) bool { return !glob.Match(o.pattern, name) || among(void, name) })
 		s.startScanReply(place*keyspace.StripeCount+uint64(stripe%keyspace.StripeCount), len(names))
 		for _, name := range names {

@@ -118,7 +118,7 @@ func (s *Session) Plan(c, previous *Call) {
 		if c.command, c.err = s.store.Table.find(args); c.err != nil {
 			return
 		}
-		if c.command.subcommands == nil {
+		if c.command.subcommands == nil && len(args[0]) == len(c.command.Name) {
 			s.last = c.command
 		}
 	}

@@ -113,9 +113,11 @@ func spop(s *Session, args [][]byte) (err error) {
 	}
 	for _, name := range removal[2:] {
 		s.Out.Bulk(name)
-		c.Delete(name)
 	}
-	if count > 0 {
+	if count > 0 && !s.overflowing() {
+		for _, name := range removal[2:] {
+			c.Delete(name)
+		}
 		s.save(keyspace.Set, c, "spop")
 		s.logInstead(removal)
 	}

@@ -76,12 +76,19 @@ func (e *Engine) Run(s *command.Session, calls []command.Call) int {
 // acquire locks all that a call needs, and returns those stripes. It locks nothing if a script is busy.
 func (e *Engine) acquire(s *command.Session, c *command.Call) (held keyspace.Stripes, ok bool) {
 	s.Plan(c, nil)
+	var promise *keyspace.Promise
 	for want := c.Stripes; ; {
-		if !e.lockUnlessBusy(want) {
+		locked := e.lockUnlessBusy(want)
+		if promise != nil {
+			promise.Claims.Add(-1)
+		}
+		if !locked {
 			return 0, false
 		}
-		reach, promise := e.reach(c, want), s.Obstacle(c)
-		if reach == want && promise == nil {
+		reach := e.reach(c, want)
+		if promise = s.Obstacle(c); promise != nil {
+			promise.Claims.Add(1)
+		} else if reach == want {
 			return want, true
 		}
 		e.unlock(want)
@@ -199,11 +206,12 @@ func (e *Engine) end(s *command.Session, held keyspace.Stripes) {
 	e.unlock(held)
 }
 
-// Unblock ends a session's wait, served or not, and leaves the reply in its output.
-func (e *Engine) Unblock(s *command.Session) {
+// Unblock ends a session's wait, and leaves the reply in its output. One that
+// was not served gets a reply only if it timed out, and was not cut off.
+func (e *Engine) Unblock(s *command.Session, timedOut bool) {
 	held := s.WaitingOn()
 	e.lock(held)
-	s.Unblock()
+	s.Unblock(timedOut)
 	e.end(s, held)
 }
 

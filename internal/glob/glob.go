@@ -1,8 +1,32 @@
-// Package glob matches names against Redis's patterns, in time no worse than
-// the product of their lengths.
+// Package glob matches names against Redis's patterns, in time that is linear
+// in the name for any pattern that passes Check.
 package glob
 
-import "bytes"
+import (
+	"bytes"
+	"errors"
+)
+
+// A stretch with wildcards is tried at each place in the name, so its length multiplies the time.
+const maxStretch = 256
+
+var errStretch = errors.New("ERR a pattern may have at most 256 bytes between one * and the next, unless they are plain text")
+
+// Check refuses a pattern that could be slow to match.
+func Check(pattern []byte) error {
+	start, plain := -1, true
+	for p := 0; p < len(pattern); {
+		length, _ := matchByte(pattern[p:], 0)
+		if pattern[p] == '*' {
+			start, plain = p+1, true
+		}
+		plain = plain && length == 1 && pattern[p] != '?' && pattern[p] != '['
+		if p += length; start >= 0 && !plain && p-start > maxStretch {
+			return errStretch
+		}
+	}
+	return nil
+}
 
 // Match reports whether the whole name fits the pattern.
 func Match(pattern, name []byte) bool {
@@ -14,6 +38,20 @@ func Match(pattern, name []byte) bool {
 	for n < len(name) {
 		if p < len(pattern) && pattern[p] == '*' {
 			p++
+			// Plain text up to the next star, or the end, need not be tried place by place.
+			end := len(pattern)
+			if i := bytes.IndexAny(pattern[p:], `*?[\`); i >= 0 {
+				end = p + i
+			}
+			if end == len(pattern) {
+				return bytes.HasSuffix(name[n:], pattern[p:])
+			} else if pattern[end] == '*' {
+				i := bytes.Index(name[n:], pattern[p:end])
+				if i < 0 {
+					return false
+				}
+				p, n = end, n+i+end-p
+			}
 			starP, starN = p, n
 		} else if length, ok := matchByte(pattern[p:], name[n]); ok {
 			p, n = p+length, n+1

@@ -13,6 +13,10 @@ type Promise struct {
 	Key  []byte
 	Sure bool // that the value will not be empty, and so that the key exists
 
+	// Claims counts commands that are waiting to use the value. They go before the
+	// next command of the one who made it, who could otherwise keep them waiting for ever.
+	Claims atomic.Int32
+
 	shard  *Shard
 	object *object
 	done   chan struct{}

@@ -165,11 +165,14 @@ func (s *Shard) Save(key []byte, old *Value, t Type, form uint8, rows *ordered.C
 	s.Set(key, *old, v)
 }
 
-// Overdue returns a key whose deadline is before now, and its database.
+// Overdue returns a key whose deadline is before now, and its database. It passes over promised ones.
 func (s *Stripe) Overdue(now int64) (db int, key []byte, ok bool) {
 	for db, shard := range s.shards {
-		if shard != nil && shard.deadlines.Len() > 0 {
-			if row := shard.deadlines.At(0); int64(row.Key.Word()) < now {
+		for i := 0; shard != nil && i < shard.deadlines.Len(); i++ {
+			row := shard.deadlines.At(i)
+			if int64(row.Key.Word()) >= now {
+				break
+			} else if v := shard.Peek(row.Name); !v.Promised() {
 				return db, bytes.Clone(row.Name), true
 			}
 		}

@@ -20,6 +20,7 @@ const (
 	maxPageRefs    = pageBuckets * bucketSlots * 7 / 8 // fuller, and probes grow long
 	minPageRefs    = maxPageRefs / 4                   // on average, before pages merge
 	maxIndexDepth  = 24                                // bits of a page number; more than an arena can fill
+	placeBits      = maxIndexDepth + 6                 // of a page number and a bucket
 )
 
 // A bucket is one cache line.
@@ -200,7 +201,7 @@ func markCursor(mark uint64) uint64 {
 // makes it miss nothing. A cursor is a home bucket, then a page's bits in
 // reverse: in that order the two halves of a split page are neighbours.
 func (p *paged) scan(cursor uint64, count int, visit func(Row)) uint64 {
-	const end = pageBuckets << maxIndexDepth
+	const end = 1 << placeBits
 	var row Row
 	for first := true; (first || count > 0) && cursor < end; first = false {
 		home := cursor >> maxIndexDepth

@@ -412,3 +412,27 @@ func TestResumeFindsAMarkedRow(t *testing.T) {
 		t.Fatalf("a removed row resumes at %d", rank)
 	}
 }
+
+func TestScanMissesNothingWhenTheRowsAreRebuilt(t *testing.T) {
+	for _, otherSeed := range []bool{false, true} {
+		b := NewBuilder(Shape{Width: 8})
+		if otherSeed {
+			b.rows.seed++ // as in an image from an earlier run
+		}
+		for i := range 5000 {
+			b.Add(Row{Key: keyOf(uint64(i)), Name: numbered(i)})
+		}
+		c, seen := b.Finish(func() {}), map[string]bool{}
+		note := func(r Row) { seen[string(r.Name)] = true }
+		cursor := c.Scan(0, 2500, note)
+		for c.DeleteRange(Span{0, 4000}, func() {}); cursor != 0; {
+			cursor = c.Scan(cursor, 100, note)
+		}
+		for row := range c.All() {
+			if !seen[string(row.Name)] {
+				t.Fatalf("the scan missed %s", row.Name)
+			}
+		}
+		c.Free()
+	}
+}

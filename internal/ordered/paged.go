@@ -12,7 +12,7 @@ type paged struct {
 	width   int
 	repeats bool // there is no index
 	count   int
-	seed    uint64 // random, so that names cannot be chosen to collide
+	seed    uint64 // of the hash; an image keeps the one that it was written with
 
 	arena    arena
 	index    table
@@ -23,9 +23,13 @@ type paged struct {
 	guesses  *guesses // nil in a view, and until a Lookahead comes
 }
 
+// processSeed is random, so that names cannot be chosen to collide. New
+// collections share it, so that a scan can go on in one that was rebuilt.
+var processSeed = rand.Uint64()
+
 // newPaged has no pages yet: a Builder or an image supplies them.
 func newPaged(shape Shape) *paged {
-	p := &paged{width: shape.Width, repeats: shape.Repeats, seed: rand.Uint64()}
+	p := &paged{width: shape.Width, repeats: shape.Repeats, seed: processSeed}
 	p.index.fixed, p.leaves.fixed, p.branches.fixed = indexPageBytes, leafBytes, branchBytes
 	for kind, t := range p.tables() {
 		t.kind = kind

@@ -132,10 +132,18 @@ func (r *Rows) All() iter.Seq[Row] { return r.Range(Span{0, r.Len()}, false) }
 
 // Scan visits about count rows, and returns the cursor to go on from, or 0 at
 // the end. A scan from 0 to 0 visits every row that was there throughout,
-// whatever changed meanwhile. Cursors are below 2^30.
+// whatever changed meanwhile. Cursors are below 2^MarkBits.
 func (r *Rows) Scan(cursor uint64, count int, visit func(Row)) uint64 {
 	if r.large != nil {
-		return r.large.scan(cursor, count, visit)
+		// A cursor is a place among hashes. Under another seed that means nothing, so the scan starts over.
+		stamp := r.large.hash(nil) % (1 << (MarkBits - placeBits)) << placeBits
+		if cursor ^= stamp; cursor >= 1<<placeBits {
+			cursor = 0
+		}
+		if cursor = r.large.scan(cursor, count, visit); cursor != 0 {
+			cursor |= stamp
+		}
+		return cursor
 	}
 	for row := range r.All() {
 		visit(row)

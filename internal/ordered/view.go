@@ -50,7 +50,7 @@ func (c *Collection) View() *View {
 	return v
 }
 
-// Close frees the pages that only this view needed.
+// Close frees the pages that only this view needed. Closing it again does nothing.
 func (v *View) Close() {
 	if v.large == nil {
 		return

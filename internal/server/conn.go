@@ -156,7 +156,8 @@ func (c *conn) parse() error {
 func (c *conn) afterTurn() error {
 	if timeout, waiting := c.session.Waiting(); waiting {
 		err := c.wait(timeout)
-		if c.server.engine.Unblock(c.session); err != nil {
+		c.server.engine.Unblock(c.session, err == nil)
+		if err != nil {
 			return err
 		}
 		_ = c.socket.SetReadDeadline(time.Time{})
