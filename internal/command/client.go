@@ -87,14 +87,15 @@ func (s *Session) line(now int64) string {
 	if v.command != nil {
 		last = v.command.Name
 	}
+	in, out := s.Buffers() // arguments are never copied out of the one, and the other is a single queue
 	flags := strings.Join(chosen(
 		choice{v.monitoring, "O"}, choice{v.subscribed(), "P"}, choice{v.queued >= 0, "x"}, choice{v.blocked, "b"}, choice{v.redirect >= 0, "t"},
 	), "")
 	return fmt.Sprintf("id=%d addr=%s laddr=%s name=%s age=%d idle=%d flags=%s db=%d sub=%d psub=%d ssub=%d multi=%d "+
-		"cmd=%s user=%s redir=%d resp=%d lib-name=%s lib-ver=%s\n",
+		"qbuf=%d qbuf-free=0 argv-mem=0 obl=0 oll=%d omem=%d tot-mem=%d cmd=%s user=%s redir=%d resp=%d lib-name=%s lib-ver=%s\n",
 		s.id, s.Addr, s.LocalAddr, v.name, max(now-s.created, 0)/1000, max(now-max(v.active, s.created), 0)/1000, cmp.Or(flags, "N"), v.db,
 		v.topics[hub.Channel], v.topics[hub.Pattern], v.topics[hub.ShardChannel], v.queued,
-		last, defaultUser, v.redirect, protocol, v.library, v.libraryVersion)
+		in, min(out, 1), out, in+out, last, defaultUser, v.redirect, protocol, v.library, v.libraryVersion)
 }
 
 func (st *Store) session(id int) *Session {

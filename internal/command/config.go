@@ -155,10 +155,3 @@ func configSet(s *Session, args [][]byte) error {
 	s.Out.OK()
 	return nil
 }
-
-func configResetStat(s *Session, _ [][]byte) error {
-	s.store.commands.Store(0)
-	s.store.expired.Store(0)
-	s.Out.OK()
-	return nil
-}

@@ -23,21 +23,27 @@ func (s *Session) find(key []byte) *entry { return s.findIn(s.db, key) }
 // findIn is the one way to a key, and expires it if it is due.
 func (s *Session) findIn(db int, key []byte) *entry {
 	e := &s.recent
-	if e.shard != nil && e.db == db && string(e.key) == string(key) && e.shard.Version() == s.version {
-		return e
+	if e.shard == nil || e.db != db || string(e.key) != string(key) || e.shard.Version() != s.version {
+		s.fetch(e, db, key)
 	}
+	if s.reading {
+		s.countLookup(e, key)
+	}
+	return e
+}
+
+func (s *Session) fetch(e *entry, db int, key []byte) {
 	e.key, e.db, e.stripe = key, db, keyspace.StripeOf(key)
 	e.shard = s.store.Keys[e.stripe].Shard(db)
 	if e.Value = e.shard.Get(key); s.overdue(e.Deadline) {
 		e.shard.Set(key, e.Value, keyspace.Value{})
 		e.Value = keyspace.Value{}
 		s.log(db, []byte("del"), key)
-		s.store.expired.Add(1)
+		s.tally().expired.Add(1)
 		s.signal(e, nil)
 		s.announce(e, expiredEvent, "expired")
 	}
 	s.version = e.shard.Version()
-	return e
 }
 
 func (s *Session) overdue(deadline int64) bool { return deadline != 0 && deadline < s.Now }

@@ -116,6 +116,7 @@ func (h *host) Call(args [][]byte, resp3 bool) []byte {
 		s.Out.Error(err.Error())
 	} else {
 		s.call(c, args)
+		s.tally().commands[c.number].calls.Add(1)
 	}
 	// The script reuses the arguments' bytes, which the recent entry's key is among.
 	h.reply, s.Out, s.recent.shard = s.Out.Buf, out, nil

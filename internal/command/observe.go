@@ -14,6 +14,10 @@ var observeCommands = []Command{
 	{Name: "slowlog|get", Arity: -2, Flags: Unseen, Run: slowLogGet},
 	{Name: "slowlog|len", Arity: 2, Flags: Unseen, Run: slowLogLen},
 	{Name: "slowlog|reset", Arity: 2, Flags: Unseen, Run: slowLogReset},
+
+	// Laurel has no latency monitor, and answers exporters as a Redis that has it turned off.
+	{Name: "latency|latest", Arity: 2, Flags: Admin, Run: func(s *Session, _ [][]byte) error { s.Out.Array(0); return nil }},
+	{Name: "latency|histogram", Arity: -2, Flags: Admin, Run: func(s *Session, _ [][]byte) error { s.Out.Map(0); return nil }},
 }
 
 const (
@@ -89,14 +93,13 @@ type slowEntry struct {
 	addr, name string
 }
 
-// Durations since epoch read only the monotonic clock, at half the cost of time.Now.
-var epoch = time.Now()
-
 // timed is call for a command that may be slow.
 func (s *Session) timed(c *Command, args [][]byte) {
-	start := time.Since(epoch)
+	s.nextLap(nil)
+	start := s.lap.start
 	s.call(c, args)
 	took, threshold := time.Since(epoch)-start, s.store.Settings.slowMicros.Load()
+	s.count(c, 1, took)
 	if s.spent += took; threshold < 0 || took.Microseconds() < threshold || c.Name == "exec" {
 		return
 	}

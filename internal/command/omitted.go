@@ -11,7 +11,7 @@ var Omitted = []struct{ Feature, Commands string }{
 	{"functions", "fcall fcall_ro function"},
 	{"modules", "module"},
 	{"Redis's dump format", "dump migrate restore restore-asking"},
-	{"debugging commands", "debug latency lolwut"},
+	{"debugging commands", "debug lolwut"},
 	{"ACL users", "acl"},
 	{"Redis's replication", "failover psync replconf replicaof slaveof sync waitaof"},
 	{"Redis Cluster", "asking cluster readonly readwrite"},

@@ -17,6 +17,9 @@ type Link struct {
 	Wake   func() // says that a blocked command is served, or that the mailbox has something; called under locks
 	Spill  func() // may send Out early, during a long reply; called under none
 	HangUp func() // called by other sessions
+
+	// Buffers returns the bytes that hold requests, and those of replies that are queued. Other sessions call it.
+	Buffers func() (in, out int)
 }
 
 // A Session is one client's state. Its calls run in turns: in each, the engine

@@ -27,7 +27,8 @@ type Store struct {
 	waiters  map[int]*waiter // by session
 	lastID   int
 
-	blocked, commands, expired atomic.Int64
+	blocked atomic.Int64
+	tallies [tallyCount]tally
 }
 
 // NewStore returns an empty store with this package's commands, and no limit on memory.
@@ -36,12 +37,4 @@ func NewStore(logger *slog.Logger) *Store {
 	st.Settings.init()
 	st.Scripts.init(&st.Settings, logger)
 	return st
-}
-
-// Stats are a store's counts at one moment.
-type Stats struct{ Blocked, Commands, Expired int64 }
-
-// Stats returns how many sessions are blocked, and how many commands have run and keys have expired.
-func (st *Store) Stats() Stats {
-	return Stats{st.blocked.Load(), st.commands.Load(), st.expired.Load()}
 }

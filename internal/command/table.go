@@ -25,6 +25,7 @@ type Command struct {
 	Ahead func(l *lookahead, rows *ordered.Rows, args [][]byte)
 
 	Family      string // set by Table.Add
+	number      int
 	subcommands map[string]*Command
 }
 
@@ -98,7 +99,10 @@ func (k Keys) runs(args [][]byte) (runs [2][][]byte) {
 }
 
 // A Table finds commands by name.
-type Table struct{ byName map[string]*Command }
+type Table struct {
+	byName   map[string]*Command
+	numbered []*Command
+}
 
 func newTable() *Table {
 	t := &Table{byName: map[string]*Command{}}
@@ -126,20 +130,21 @@ func newTable() *Table {
 	return t
 }
 
-// Add adds a family's commands, before the table is in use.
+// Add adds a family's commands, before the table is in use. A parent comes before its subcommands, if it is a command itself.
 func (t *Table) Add(family string, commands ...Command) {
 	for _, c := range commands {
-		c.Family = family
+		c.Family, c.number, t.numbered = family, len(t.numbered), append(t.numbered, &c)
 		parent, name, isSub := strings.Cut(c.Name, "|")
 		if !isSub {
 			t.byName[c.Name] = &c
 			continue
 		}
 		if t.byName[parent] == nil {
-			t.byName[parent] = &Command{Name: parent, Arity: -2, Family: family}
+			t.Add(family, Command{Name: parent, Arity: -2})
 		}
 		if t.byName[parent].subcommands == nil {
-			t.byName[parent].subcommands = map[string]*Command{"help": {Name: parent + "|help", Arity: 2, Family: family, Run: help}}
+			t.byName[parent].subcommands = map[string]*Command{}
+			t.Add(family, Command{Name: parent + "|help", Arity: 2, Run: help})
 		}
 		t.byName[parent].subcommands[name] = &c
 	}

@@ -24,7 +24,12 @@ type turn struct {
 	inPlace  bool // nothing may block or be left for later
 	scripted bool
 	dirty    bool // the running command has changed data
-	spent    time.Duration
+	reading  bool // the running command only reads
+
+	spent        time.Duration
+	lap          lap
+	hits, misses int64
+	counted      *byte // the start of the last key that was counted
 
 	record  []byte
 	written keyspace.Stripes
@@ -57,7 +62,7 @@ func (s *Session) Run(calls []Call) (ran int) {
 			break
 		}
 	}
-	s.store.commands.Add(int64(ran))
+	s.endCounts()
 	s.show(calls[ran-1].command)
 	return ran
 }
@@ -81,6 +86,10 @@ func (s *Session) dispatch(c *Call) {
 	case s.queueing && c.command.Flags&Control == 0:
 		s.enqueue(c)
 	case c.oneKey && len(c.Args) <= maxQuickArgs && c.Flags&Slow == 0 && !s.store.Settings.timesAll():
+		if s.lap.command != c.command {
+			s.nextLap(c.command)
+		}
+		s.lap.calls++
 		s.call(c.command, c.Args)
 	default:
 		s.timed(c.command, c.Args)
@@ -127,22 +136,13 @@ func (s *Session) call(c *Command, args [][]byte) {
 		s.monitor(c, args)
 	}
 	reads := c.Flags&(Writes|NoScript) == 0
-	if reads && eventClass(s.store.Settings.events.Load())&missEvent != 0 {
-		s.announceMisses(c, args)
-	}
-	if s.answer(c, args); reads && s.tracker != nil {
+	s.reading, s.counted = reads, nil
+	s.answer(c, args)
+	if s.reading = false; reads && s.tracker != nil {
 		s.remember(c, args)
 	}
 	if monitored && c.Name == "exec" {
 		s.monitor(c, args)
-	}
-}
-
-func (s *Session) announceMisses(c *Command, args [][]byte) {
-	for key := range c.Keys.In(args) {
-		if e := s.find(key); !e.exists() {
-			s.announce(e, missEvent, "keymiss")
-		}
 	}
 }
 

@@ -57,6 +57,9 @@ func (r *Reader) Fill(src io.Reader) (int, error) {
 	return n, err
 }
 
+// Size returns the size of the buffer.
+func (r *Reader) Size() int { return cap(r.buf) }
+
 // Full reports whether the last read may have left bytes waiting.
 func (r *Reader) Full() bool { return r.full }
 

@@ -34,6 +34,7 @@ type conn struct {
 	calls    []command.Call
 	unsynced int
 	stopping atomic.Bool
+	inSize   atomic.Int64
 }
 
 func newConn(s *Server, socket net.Conn) *conn {
@@ -52,9 +53,10 @@ func (c *conn) stop() {
 func (c *conn) serve() {
 	c.session = c.server.engine.Store.Connect(command.Link{
 		Addr: c.socket.RemoteAddr().String(), LocalAddr: c.socket.LocalAddr().String(),
-		Wake:   c.interrupt,
-		Spill:  func() { _ = c.send(true) }, // an error stays, for the next send to find
-		HangUp: func() { c.stop(); c.socket.Close() },
+		Wake:    c.interrupt,
+		Spill:   func() { _ = c.send(true) }, // an error stays, for the next send to find
+		HangUp:  func() { c.stop(); c.socket.Close() },
+		Buffers: func() (int, int) { return int(c.inSize.Load()), c.out.backlog() },
 	})
 	var err error
 	for err == nil {
@@ -95,6 +97,8 @@ func (c *conn) read(deadline time.Time) error {
 	}
 	if !c.session.Mailbox.Waiting() {
 		n, err := c.in.Fill(c.out.socket)
+		c.inSize.Store(int64(c.in.Size()))
+		c.server.received.Add(int64(n))
 		if c.unsynced += n; errors.Is(err, os.ErrDeadlineExceeded) {
 			_ = c.socket.SetReadDeadline(deadline)
 		} else if n == 0 {
@@ -203,6 +207,7 @@ func (c *conn) send(more bool) (err error) {
 		c.unsynced = 0
 	}
 	if len(s.Out.Buf) > 0 {
+		c.server.sent.Add(int64(len(s.Out.Buf)))
 		s.Out.Buf, err = c.out.send(s.Out.Buf, s.Position)
 	}
 	return err

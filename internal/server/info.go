@@ -18,10 +18,10 @@ func (a *admin) info(s *command.Session, args [][]byte) error {
 	asked := func(name string) bool {
 		return slices.ContainsFunc(args[1:], func(arg []byte) bool { return command.Is(arg, name) })
 	}
-	all := len(args) == 1 || asked("all") || asked("default") || asked("everything")
+	all, usual := asked("all") || asked("everything"), len(args) == 1 || asked("default")
 	var sections []string
 	for _, section := range a.sections(s) {
-		if all || asked(strings.ToLower(section.title)) {
+		if all || usual && section.title != "Commandstats" || asked(strings.ToLower(section.title)) {
 			var text strings.Builder
 			fmt.Fprintf(&text, "# %s\r\n", section.title)
 			for field := range slices.Chunk(section.fields, 2) {
@@ -46,7 +46,11 @@ func (a *admin) sections(s *command.Session) []section {
 	saves, uptime := a.saver.Status(), time.Since(a.started)
 	store := a.engine.Store
 	stats := store.Stats()
-	var databases []any
+	var commands, databases []any
+	for _, c := range stats.Commands {
+		micros := c.Time.Microseconds()
+		commands = append(commands, "cmdstat_"+c.Name, fmt.Sprintf("calls=%d,usec=%d,usec_per_call=%.2f", c.Calls, micros, float64(micros)/float64(c.Calls)))
+	}
 	for db := range keyspace.Databases {
 		if keys, expiring := s.Size(db); keys > 0 {
 			databases = append(databases, fmt.Sprint("db", db), fmt.Sprintf("keys=%d,expires=%d", keys, expiring))
@@ -72,11 +76,13 @@ func (a *admin) sections(s *command.Session) []section {
 			"fsyncs", saves.Syncs, "log_bytes", saves.LogBytes, "snapshot_bytes", saves.SnapshotBytes,
 		}},
 		{"Stats", []any{
-			"total_connections_received", accepted, "total_commands_processed", stats.Commands, "rejected_connections", rejected,
+			"total_connections_received", accepted, "total_commands_processed", stats.Calls, "rejected_connections", rejected,
+			"total_net_input_bytes", a.received.Load(), "total_net_output_bytes", a.sent.Load(), "keyspace_hits", stats.Hits, "keyspace_misses", stats.Misses,
 			"expired_keys", stats.Expired, "evicted_keys", 0, "pubsub_channels", store.Hub.Count(hub.Channel),
 			"pubsub_patterns", store.Hub.Count(hub.Pattern), "pubsubshard_channels", store.Hub.Count(hub.ShardChannel),
 		}},
 		{"Replication", []any{"role", "master", "connected_slaves", 0}},
+		{"Commandstats", commands},
 		{"Cluster", []any{"cluster_enabled", 0}},
 		{"Keyspace", databases},
 	}

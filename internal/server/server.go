@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/laurel/laurel/internal/engine"
@@ -32,6 +33,8 @@ type Server struct {
 	engine *engine.Engine
 	logger *slog.Logger
 	limits Limits
+
+	received, sent atomic.Int64 // bytes
 
 	mu       sync.Mutex
 	conns    map[*conn]struct{}
