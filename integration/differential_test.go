@@ -8,18 +8,24 @@ import (
 	"testing"
 )
 
-// A scale is the size of set that a run works on, since both servers treat each differently.
-type scale struct {
+// A course is one kind of run. Size matters, since both servers treat each size differently.
+type course struct {
 	name    string
 	members int
 	forms   []form
-	cost    int // of a step; a run takes -steps divided by this
+	cost    int  // of a step; a run takes -steps divided by this
+	scripts bool // half of the commands go through EVAL
+	events  bool // keyspace notifications are compared too
 }
 
-var scales = []scale{
-	{"small", 12, allForms, 1},
-	{"medium", 200, allForms, 2},      // sets cross 128 members in both directions
-	{"large", 25_000, heavyForms, 60}, // Laurel computes unions and ranges of this size outside its locks
+var courses = []course{
+	{name: "small", members: 12, forms: allForms, cost: 1},
+	{name: "medium", members: 200, forms: allForms, cost: 2},      // values cross 128 elements in both directions
+	{name: "wide", members: 600, forms: bulkForms, cost: 5},       // and here 512
+	{name: "large", members: 25_000, forms: heavyForms, cost: 80}, // Laurel computes results of this size outside its locks
+	{name: "bulky", members: 25_000, forms: bulkForms, cost: 60},
+	{name: "scripts", members: 12, forms: allForms, cost: 3, scripts: true},
+	{name: "events", members: 12, forms: allForms, cost: 3, events: true},
 }
 
 const (
@@ -31,24 +37,27 @@ const (
 // Even seeds speak RESP2 and odd ones RESP3.
 func TestDifferential(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
-		for _, scale := range scales {
+		for _, course := range courses {
 			protocol := protocols[seed%2]
-			t.Run(fmt.Sprintf("seed%d/RESP%s/%s", seed, protocol, scale.name), func(t *testing.T) {
+			t.Run(fmt.Sprintf("seed%d/RESP%s/%s", seed, protocol, course.name), func(t *testing.T) {
 				t.Parallel()
-				race(t, seed, protocol, scale)
+				race(t, seed, protocol, course)
 			})
 		}
 	}
 }
 
-func race(t *testing.T, seed uint64, protocol string, scale scale) {
+func race(t *testing.T, seed uint64, protocol string, course course) {
 	laurel, redis := startLaurel(t, serveFlags{fsync: "everysec"}), startRedis(t)
-	observer := dialPair(t, laurel, redis, protocol)
-	// Two, so that one can change what the other watches.
-	players := []*player{
-		{name: "a", pair: dialPair(t, laurel, redis, protocol)},
-		{name: "b", pair: dialPair(t, laurel, redis, protocol)},
+	connect := func() pair { return dialPair(t, laurel, redis, protocol) }
+	observer := connect()
+	observer.redis.want("CONFIG SET locale-collate C", "+OK") // or SORT ALPHA follows the environment
+	var events *eventFeed
+	if course.events {
+		events = newEventFeed(observer, connect())
 	}
+	// Two, so that one can change what the other watches.
+	players := []*player{{name: "a", pair: connect(), events: events}, {name: "b", pair: connect(), events: events}}
 
 	var history []string
 	defer func() {
@@ -58,83 +67,53 @@ func race(t *testing.T, seed uint64, protocol string, scale scale) {
 		}
 	}()
 
-	g := newGenerator(seed, scale.members, scale.forms)
-	length := *steps / scale.cost
+	g := newGenerator(seed, course.members, course.forms)
+	length := *steps / course.cost
 	for step := range length {
 		p := pick(g, players...)
 		args := p.choose(g)
-		history = append(history, p.name+": "+clip(join(args)))
-		p.play(args)
+		sent := args
+		if course.scripts && g.oneIn(2) {
+			sent = inScript(g, args)
+		}
+		history = append(history, p.name+": "+clip(join(sent)))
+		p.play(sent, args)
 		if step%(1+length/stateChecks) == 0 {
 			observer.compareState()
 		}
 	}
 	observer.compareState()
 
-	// Whatever the commands did, the log must be able to do again.
 	history = append(history, "(Laurel is killed and restarted)")
-	laurel.kill()
-	dialPair(t, startLaurel(t, laurel.flags), redis, protocol).compareState()
+	compareAfterCrash(t, laurel, redis, protocol)
 }
 
-// A player is a pair that knows whether it is in a transaction.
-type player struct {
-	pair
-	name    string
-	queuing bool
+// inScript wraps a command in a script that returns its reply.
+func inScript(g *generator, args []string) []string {
+	script := "return redis." + pick(g, "call", "pcall") + "(unpack(ARGV))"
+	// In RESP3 a script gets maps and sets as tables, which have no order.
+	if unspecified[strings.ToUpper(args[0])] == nil && g.oneIn(3) {
+		script = "redis.setresp(3) " + script
+	}
+	return with([]string{pick(g, "EVAL", "EVAL", "EVAL", "EVAL_RO"), script, "0"}, args...)
 }
 
-var endTransaction = compile("(EXEC | EXEC | EXEC | EXEC | EXEC | DISCARD)")
-
-// choose draws commands until it has one with a single right outcome.
-func (p *player) choose(g *generator) []string {
-	if p.queuing && g.oneIn(4) {
-		return g.expand(endTransaction)
+// TestInsertsAtOnePlace wears out any scheme that numbers a list's elements and splits the gaps.
+func TestInsertsAtOnePlace(t *testing.T) {
+	const inserts = 1500
+	laurel, redis := startLaurel(t, serveFlags{fsync: "everysec"}), startRedis(t)
+	p := dialPair(t, laurel, redis, "2")
+	for _, key := range []string{"before", "after", "zigzag"} {
+		p.do("RPUSH", key, "head", memberName(0), "tail")
 	}
-	for {
-		args := g.command()
-		key, byName := lexSource(args)
-		switch {
-		case p.queuing && (byName || unspecified[strings.ToUpper(args[0])] != nil):
-			// Judging these takes a look at the data, which a transaction leaves no room for.
-		case byName && !p.scoresAreEqual(key):
-		default:
-			return args
-		}
+	for n := 1; n <= inserts; n++ {
+		p.do("LINSERT", "before", "BEFORE", memberName(0), memberName(n))
+		p.do("LINSERT", "after", "AFTER", memberName(0), memberName(n))
+		p.do("LINSERT", "zigzag", []string{"BEFORE", "AFTER"}[n%2], memberName(n-1), memberName(n))
+		p.do("LPOS", "zigzag", memberName(n/2))
 	}
-}
-
-func (p *player) play(args []string) {
-	ok := p.do(args...).Text == "OK"
-	switch strings.ToUpper(args[0]) {
-	case "MULTI":
-		p.queuing = p.queuing || ok
-	case "DISCARD":
-		p.queuing = p.queuing && !ok
-	case "EXEC":
-		p.queuing = false // even one with the wrong arguments ends the transaction
-	}
-}
-
-// lexSource returns the key that a command ranges over by name, if it does.
-func lexSource(args []string) (key string, ok bool) {
-	name, at := strings.ToUpper(args[0]), 1
-	if name == "ZRANGESTORE" {
-		at = 2
-	}
-	if at < len(args) && (strings.Contains(name, "LEX") || hasOption(args, "BYLEX")) {
-		return args[at], true
-	}
-	return "", false
-}
-
-func (p *player) scoresAreEqual(key string) bool {
-	lowest := p.redis.do("ZRANGE", key, "0", "0", "WITHSCORES")
-	entry := cells(&lowest)
-	if len(entry) != 2 {
-		return true // there is no set
-	}
-	return p.redis.do("ZCOUNT", key, "("+entry[1].Text, "+inf").Text == "0"
+	p.compareState()
+	compareAfterCrash(t, laurel, redis, "2")
 }
 
 // TestDeliberateDifferences holds Laurel to the places where it parts from Redis.

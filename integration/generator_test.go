@@ -30,7 +30,7 @@ type generator struct {
 	members int    // how many names members are drawn from, which sets the size of sets
 	deck    []rule // each form, as many times as its weight
 	args    []string
-	sources int // how many keys the last "sources" named
+	sources int // how many keys were last counted out
 }
 
 func newGenerator(seed uint64, members int, forms []form) *generator {
@@ -59,7 +59,8 @@ func (g *generator) expand(r rule) []string {
 // slip makes one mistake in a command's arguments. It adds no number, so it cannot
 // make a timeout long or a deadline near.
 func (g *generator) slip(args []string) []string {
-	stray := pick(g, "BOGUS", "", "NX", "XX", "GT", "INCR", "WITHSCORES", "LIMIT", "COUNT", "REV", "BYSCORE", "BYLEX", "WEIGHTS")
+	stray := pick(g, "BOGUS", "", "NX", "XX", "GT", "INCR", "WITHSCORES", "LIMIT", "COUNT", "REV", "BYSCORE", "BYLEX", "WEIGHTS",
+		"LEFT", "ALPHA", "GET", "WITHVALUES")
 	at := 1 + g.IntN(len(args))
 	switch kind := g.IntN(4); {
 	case kind == 0 || at == len(args):

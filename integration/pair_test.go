@@ -12,7 +12,11 @@ import (
 	"github.com/laurel/laurel/internal/testclient"
 )
 
-const databases = 16
+const (
+	databases = 16
+	// fence is sent after messages whose number is unknown, to mark where they end.
+	fence = "nothing more"
+)
 
 var protocols = []string{"2", "3"}
 
@@ -20,6 +24,9 @@ var protocols = []string{"2", "3"}
 var readWhole = map[string]func(key string) []string{
 	"string": func(key string) []string { return []string{"GET", key} },
 	"zset":   func(key string) []string { return []string{"ZRANGE", key, "0", "-1", "WITHSCORES"} },
+	"hash":   func(key string) []string { return []string{"HGETALL", key} },
+	"set":    func(key string) []string { return []string{"SMEMBERS", key} },
+	"list":   func(key string) []string { return []string{"LRANGE", key, "0", "-1"} },
 }
 
 // A pair is a connection to Laurel and one to Redis that are told the same things
@@ -41,8 +48,19 @@ func dialPair(t *testing.T, laurel, redis *server, protocol string) pair {
 // do runs a command on both servers, compares the replies, and returns that of Redis.
 func (p pair) do(args ...string) reply {
 	p.t.Helper()
+	got, want := p.exchange(args)
+	return p.judge(args, got, want)
+}
+
+func (p pair) exchange(args []string) (got, want reply) {
+	p.t.Helper()
 	p.write(testclient.Encode(args))
-	got, want := p.laurel.read(), p.redis.read()
+	return p.laurel.read(), p.redis.read()
+}
+
+// judge compares two replies to a command, as far as they are specified.
+func (p pair) judge(args []string, got, want reply) reply {
+	p.t.Helper()
 	settle := unspecified[strings.ToUpper(args[0])]
 	if settle != nil && got.Kind == want.Kind && want.Kind != testclient.Error && want.Text != "QUEUED" {
 		got, want = settle(p, args, got, want)
@@ -57,20 +75,30 @@ func (p pair) write(wire []byte) {
 	must(p.t, p.redis.SendRaw(wire))
 }
 
-// read compares the next replies to the byte, whatever asked for them.
-func (p pair) read() reply {
-	p.t.Helper()
-	got, want := p.laurel.read(), p.redis.read()
-	p.compare([]string{"reply"}, got, want)
-	return want
-}
-
 // readToHangUp checks that both servers hang up, with the same last words.
 func (p pair) readToHangUp() reply {
 	p.t.Helper()
 	got, want := p.laurel.readToHangUp(), p.redis.readToHangUp()
 	p.compare([]string{"farewell"}, got, want)
 	return want
+}
+
+// readUpTo returns what each server sends, up to and with the first reply that has the given text in it.
+func (p pair) readUpTo(text string) (got, want reply) {
+	p.t.Helper()
+	gather := func(c client) reply {
+		all := reply{Kind: testclient.Array}
+		for {
+			r, err := c.Receive()
+			if err != nil {
+				p.t.Fatalf("%s sent %s and then no %q: %v", c.server, clip(all), text, err)
+			}
+			if all.Items = append(all.Items, r); strings.Contains(r.String(), text) {
+				return all
+			}
+		}
+	}
+	return gather(p.laurel), gather(p.redis)
 }
 
 func (p pair) close() {
@@ -96,6 +124,13 @@ func (p pair) compareState() {
 			p.do(readWhole[p.do("TYPE", key.Text).Text](key.Text)...)
 		}
 	}
+}
+
+// compareAfterCrash kills and restarts Laurel: whatever commands did, the log must be able to do again.
+func compareAfterCrash(t *testing.T, laurel, redis *server, protocol string) {
+	t.Helper()
+	laurel.kill()
+	dialPair(t, startLaurel(t, laurel.flags), redis, protocol).compareState()
 }
 
 // difference says where two replies first differ, or nothing if they do not.

@@ -18,15 +18,28 @@ type settler func(p pair, args []string, got, want reply) (reply, reply)
 
 // unspecified lists every command whose reply is not compared to the byte.
 var unspecified = map[string]settler{
-	"KEYS":        anyOrder,
+	"KEYS":        anyOrder(1),
+	"SUNION":      anyOrder(1),
+	"SINTER":      anyOrder(1),
+	"SDIFF":       anyOrder(1),
+	"SMEMBERS":    unlessCompact(anyOrder(1)),
+	"HKEYS":       unlessCompact(anyOrder(1)),
+	"HVALS":       unlessCompact(anyOrder(1)),
+	"HGETALL":     unlessCompact(anyOrder(2)),
 	"SCAN":        wholeScan(1, scannedKeys),
 	"ZSCAN":       wholeScan(2, scannedMembers),
+	"SSCAN":       unlessCompact(wholeScan(2, scannedKeys)),
+	"HSCAN":       unlessCompact(wholeScan(2, scannedFields)),
 	"RANDOMKEY":   anyKey,
-	"ZRANDMEMBER": anyMembers,
+	"ZRANDMEMBER": anyMembers("ZMSCORE", "WITHSCORES"),
+	"HRANDFIELD":  anyMembers("HMGET", "WITHVALUES"),
+	"SRANDMEMBER": anyMembers("SMISMEMBER", ""),
+	"SPOP":        anyPopped,
 	"TTL":         aboutTheSame(time.Second),
 	"PTTL":        aboutTheSame(time.Millisecond),
 	"EXPIRETIME":  aboutTheSame(time.Second),
 	"PEXPIRETIME": aboutTheSame(time.Millisecond),
+	"OBJECT":      smallSkiplist,
 	"HELLO":       anyIdentity,
 }
 
@@ -38,11 +51,29 @@ const (
 	year2100 = 4_102_444_800
 )
 
-func anyOrder(_ pair, _ []string, got, want reply) (reply, reply) {
-	byText := func(a, b reply) int { return strings.Compare(a.Text, b.Text) }
-	slices.SortFunc(got.Items, byText)
-	slices.SortFunc(want.Items, byText)
-	return got, want
+// anyOrder sorts the entries of a reply, each of which is width items long.
+func anyOrder(width int) settler {
+	sorted := func(r reply) reply {
+		entries := slices.Collect(slices.Chunk(r.Items, width))
+		slices.SortFunc(entries, func(a, b []reply) int { return strings.Compare(a[0].Text, b[0].Text) })
+		r.Items = slices.Concat(entries...)
+		return r
+	}
+	return func(_ pair, _ []string, got, want reply) (reply, reply) { return sorted(got), sorted(want) }
+}
+
+// unlessCompact holds Laurel to the order of Redis wherever programs can lean on it.
+func unlessCompact(settle settler) settler {
+	return func(p pair, args []string, got, want reply) (reply, reply) {
+		if p.redis.encoding(args[1]) != "hashtable" {
+			return got, want
+		}
+		return settle(p, args, got, want)
+	}
+}
+
+func (c client) encoding(key string) string {
+	return c.do("OBJECT", "ENCODING", key).Text
 }
 
 // wholeScan follows each server's cursor to the end, and leaves the sets of what they gave.
@@ -82,17 +113,23 @@ func scannedKeys(page []reply) (keys []string) {
 	return keys
 }
 
+func scannedFields(page []reply) (fields []string) {
+	for entry := range slices.Chunk(page, 2) {
+		fields = append(fields, strings.Join(scannedKeys(entry), " "))
+	}
+	return fields
+}
+
 // scannedMembers respells scores, because the ZSCAN of Redis has two spellings:
 // 0.1 in a small set is 0.10000000000000001 in a large one.
-func scannedMembers(page []reply) (members []string) {
+func scannedMembers(page []reply) []string {
 	for entry := range slices.Chunk(page, 2) {
 		score := &entry[len(entry)-1]
 		if value, err := strconv.ParseFloat(score.Text, 64); err == nil {
 			score.Text = strconv.FormatFloat(value+0, 'g', -1, 64) // adding 0 drops the sign of -0
 		}
-		members = append(members, strings.Join(scannedKeys(entry), " "))
 	}
-	return members
+	return scannedFields(page)
 }
 
 func anyKey(p pair, _ []string, got, want reply) (reply, reply) {
@@ -103,37 +140,57 @@ func anyKey(p pair, _ []string, got, want reply) (reply, reply) {
 }
 
 // anyMembers rewrites the reply of Redis as if it had picked the members that Laurel did.
-func anyMembers(p pair, args []string, got, want reply) (reply, reply) {
+// lookUp is the command that reads several members, and withValues the option that adds their values.
+func anyMembers(lookUp, withValues string) settler {
+	return func(p pair, args []string, got, want reply) (reply, reply) {
+		gotCells, wantCells := cells(&got), cells(&want)
+		if len(gotCells) != len(wantCells) || len(wantCells) == 0 {
+			return got, want
+		}
+		width := 1
+		if hasOption(args[2:], withValues) {
+			width = 2
+		}
+		var picked []string
+		for i := 0; i < len(gotCells); i += width {
+			picked = append(picked, gotCells[i].Text)
+		}
+		mayRepeat := len(args) > 2 && strings.HasPrefix(args[2], "-")
+		seen := map[string]bool{}
+		for i, value := range p.redis.do(with([]string{lookUp, args[1]}, picked...)...).Items {
+			if value.Nil || value.String() == ":0" || seen[picked[i]] && !mayRepeat {
+				p.t.Fatalf("%s: Laurel picked %q, which is no member or came twice", clip(join(args)), clip(picked[i]))
+			}
+			seen[picked[i]] = true
+			wantCells[i*width].Text = picked[i]
+			if width == 2 {
+				wantCells[i*width+1].Text = value.Text
+			}
+		}
+		return got, want
+	}
+}
+
+// anyPopped has both servers remove what either popped, which leaves their sets equal again.
+// The counts agree only if Laurel's picks were different members, and it removed them.
+func anyPopped(p pair, args []string, got, want reply) (reply, reply) {
 	gotCells, wantCells := cells(&got), cells(&want)
 	if len(gotCells) != len(wantCells) || len(wantCells) == 0 {
 		return got, want
 	}
-	width := 1
-	if hasOption(args[2:], "WITHSCORES") {
-		width = 2
+	remove := []string{"SREM", args[1]}
+	for i, cell := range gotCells {
+		remove = append(remove, cell.Text, wantCells[i].Text)
+		wantCells[i].Text = cell.Text
 	}
-	var picked []string
-	for i := 0; i < len(gotCells); i += width {
-		picked = append(picked, gotCells[i].Text)
-	}
-	mayRepeat := len(args) > 2 && strings.HasPrefix(args[2], "-")
-	seen := map[string]bool{}
-	for i, score := range p.redis.do(append([]string{"ZMSCORE", args[1]}, picked...)...).Items {
-		if score.Nil || seen[picked[i]] && !mayRepeat {
-			p.t.Fatalf("%s: Laurel picked %q, which is no member or came twice", clip(join(args)), clip(picked[i]))
-		}
-		seen[picked[i]] = true
-		wantCells[i*width].Text = picked[i]
-		if width == 2 {
-			wantCells[i*width+1].Text = score.Text
-		}
-	}
+	a, b := p.exchange(remove)
+	p.compare(remove, a, b)
 	return got, want
 }
 
 // cells returns the strings and doubles of a reply, however they are nested.
 func cells(r *reply) (found []*reply) {
-	if !r.Nil && r.Kind != testclient.Array {
+	if !r.Nil && r.Kind != testclient.Array && r.Kind != testclient.Set {
 		return []*reply{r}
 	}
 	for i := range r.Items {
@@ -153,6 +210,18 @@ func aboutTheSame(unit time.Duration) settler {
 		}
 		return got, want
 	}
+}
+
+// smallSkiplist lets Laurel name a sorted set by its size. Redis goes by its past as well:
+// even a SORT_RO turns a small one into a skiplist for good.
+func smallSkiplist(p pair, args []string, got, want reply) (reply, reply) {
+	if got.Text == "listpack" && want.Text == "skiplist" {
+		members := p.redis.do("ZRANGE", args[2], "0", "128").Items
+		if len(members) <= 128 && !slices.ContainsFunc(members, func(m reply) bool { return len(m.Text) > 64 }) {
+			want.Text = got.Text
+		}
+	}
+	return got, want
 }
 
 // anyIdentity lets the servers differ in their version and in how they number clients.
