@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/laurel/laurel/internal/page"
 	"github.com/laurel/laurel/internal/server"
 	"github.com/laurel/laurel/internal/testclient"
 	"github.com/laurel/laurel/internal/vfs/memfs"
@@ -100,16 +101,8 @@ func TestNobodyIsShownAWriteBeforeItIsSynced(t *testing.T) {
 	disk := memfs.New()
 	s := start(t, onDisk(disk))
 	writer, reader, bystander := connect(t, s), connect(t, s), connect(t, s)
-	syncing, release := make(chan struct{}), make(chan struct{})
-	began := sync.OnceFunc(func() { close(syncing) })
 	writer.expect("SET other 1", "+OK")
-	disk.SetHook(func(op memfs.Op) error {
-		if op.Kind == memfs.Sync {
-			began()
-			<-release
-		}
-		return nil
-	})
+	syncing, release := holdSyncs(disk)
 	answered := make(chan string, 2)
 	go func() { answered <- writer.do("SET", "key", "new").Text }()
 	<-syncing
@@ -122,4 +115,105 @@ func TestNobodyIsShownAWriteBeforeItIsSynced(t *testing.T) {
 	if got := <-answered + <-answered; early > 0 || got != "OKnew" && got != "newOK" {
 		t.Fatalf("%d replies came before the sync; in all, %q", early, got)
 	}
+}
+
+func TestNoMessageShowsAWriteBeforeItIsSynced(t *testing.T) {
+	disk := memfs.New()
+	s := start(t, onDisk(disk))
+	writer, subscriber, bystander := connect(t, s), connect(t, s), connect(t, s)
+	writer.expect("CONFIG SET notify-keyspace-events KA", "+OK")
+	subscriber.expect("SUBSCRIBE __keyspace@0__:key", `["subscribe"`)
+	syncing, release := holdSyncs(disk)
+	if err := writer.Send("SET", "key", "new"); err != nil {
+		t.Fatal(err)
+	}
+	heard := make(chan testclient.Reply, 1)
+	go func() {
+		message, _ := subscriber.Receive()
+		heard <- message
+	}()
+	<-syncing
+	for range 200 {
+		bystander.expect("PING", "+PONG")
+	}
+	early := len(heard)
+	close(release)
+	if message := <-heard; early > 0 || message.String() != `["message" "__keyspace@0__:key" "set"]` {
+		t.Fatalf("%d messages came before the sync; in all, %v", early, message)
+	}
+}
+
+func holdSyncs(disk *memfs.FS) (syncing, release chan struct{}) {
+	syncing, release = make(chan struct{}), make(chan struct{})
+	began := sync.OnceFunc(func() { close(syncing) })
+	disk.SetHook(func(op memfs.Op) error {
+		if op.Kind == memfs.Sync {
+			began()
+			<-release
+		}
+		return nil
+	})
+	return syncing, release
+}
+
+func TestASubscriberThatFallsBehindIsDropped(t *testing.T) {
+	s := start(t, onDisk(memfs.New()))
+	publisher, deaf := connect(t, s), connect(t, s)
+	deaf.expect("SUBSCRIBE news", `["subscribe"`)
+	sent, message := 0, strings.Repeat("x", 1<<20)
+	for publisher.do("PUBLISH", "news", message).Text == "1" {
+		if sent++; sent > 200 {
+			t.Fatal("it is still subscribed")
+		}
+	}
+	if sent < 32 {
+		t.Fatalf("it was dropped after %d MiB", sent)
+	}
+}
+
+func TestPastMaxMemoryOnlyWritesThatGrowAreRefused(t *testing.T) {
+	s := start(t, onDisk(memfs.New()))
+	c := connect(t, s)
+	c.expect("ZADD board 1 ada 2 bo", ":2")
+	eventually(t, "the heap is measured", func() bool { return s.engine.Store.Memory.Used() > page.InUse() })
+	c.expect(fmt.Sprint("CONFIG SET maxmemory ", s.engine.Store.Memory.Used()+64<<20), "+OK")
+	n := 0
+	for ; c.do("SETRANGE", fmt.Sprint(n), "1000000", "x").Kind != testclient.Error; n++ {
+		if n > 1000 {
+			t.Fatal("no write was refused")
+		}
+	}
+	c.expect("CONFIG SET maxmemory 1", "+OK")
+	c.expect("ZADD board 3 cy", "-OOM")
+	c.expect("ZCARD board", ":2")
+	c.expect("EXPIRE board 1000", ":1")
+	c.expect("ZREM board ada", ":1")
+	c.expect("DBSIZE", fmt.Sprint(":", n+1))
+}
+
+func TestALongPatternIsRefused(t *testing.T) {
+	c := connect(t, start(t, onDisk(memfs.New())))
+	for _, command := range []string{"KEYS ", "SCAN 0 MATCH ", "PUBSUB CHANNELS ", "PSUBSCRIBE "} {
+		c.expect(command+"*"+strings.Repeat("?", 257), "-ERR a pattern may have at most 256 bytes")
+		c.expect(command+"*"+strings.Repeat("?", 256), "[")
+	}
+}
+
+func TestStoppingDuringAnEndlessScriptKeepsNoneOfIt(t *testing.T) {
+	disk := memfs.New()
+	s := start(t, onDisk(disk))
+	looping, other := connect(t, s), connect(t, s)
+	other.expect("SET kept 1", "+OK")
+	other.expect("CONFIG SET lua-time-limit 10", "+OK")
+	if err := looping.Send("EVAL", "redis.call('SET', 'half', 1) while true do end", "0"); err != nil {
+		t.Fatal(err)
+	}
+	eventually(t, "others get BUSY", func() bool { return strings.HasPrefix(other.do("GET", "kept").Text, "BUSY") })
+	other.expect("SCRIPT KILL", "-UNKILLABLE")
+	if err := other.Send("SHUTDOWN", "NOSAVE"); err != nil {
+		t.Fatal(err)
+	}
+	<-s.Stopping()
+	s.Close()
+	connect(t, start(t, onDisk(disk))).expect("MGET kept half", `["1" $-1]`)
 }

@@ -31,6 +31,7 @@ func (o operation) commands() [][]string {
 		"remove": {{"ZREM", a, "x"}},
 		"union":  {{"ZUNIONSTORE", a, "2", b, "large", "AGGREGATE", "MAX"}},
 		"both":   {{"MULTI"}, {"ZINCRBY", a, "1", "x"}, {"ZINCRBY", b, "1", "x"}, {"EXEC"}},
+		"script": {{"EVAL", "redis.call('ZINCRBY', ARGV[1], 1, 'x') return redis.call('ZINCRBY', KEYS[1], 1, 'x')", "1", b, a}},
 		"pop":    {{"BZPOPMAX", fmt.Sprint("queue", o.a), "0.002"}},
 		"push":   {{"ZINCRBY", fmt.Sprint("queue", o.a), "1", "x"}},
 	}[o.kind]
@@ -50,7 +51,7 @@ func (o operation) step(s state) (next state, reply int) {
 	case "union":
 		s.sets[o.a] = s.sets[o.b]
 		reply = largeRows + min(s.sets[o.a], 1)
-	case "both":
+	case "both", "script":
 		s.sets[o.a]++
 		s.sets[o.b]++
 		reply = s.sets[o.b]
@@ -68,7 +69,7 @@ const largeRows = 4200
 func TestHistoriesAreLinearizable(t *testing.T) {
 	s := start(t, onDisk(memfs.New()))
 	connect(t, s).fill("large", "m", largeRows)
-	kinds := []string{"add", "add", "add", "read", "read", "read", "both", "both", "remove", "union", "pop", "push"}
+	kinds := []string{"add", "add", "add", "read", "read", "read", "both", "script", "remove", "union", "pop", "push"}
 	var clock atomic.Int64
 	var mu sync.Mutex
 	var history []porcupine.Operation

@@ -109,7 +109,11 @@ func (c *combination) each(src *source, in []*ordered.Rows, pace func(), visit v
 		name  []byte
 		score float64
 	}
-	cursor.Start(&src.Rows, whole(&src.Rows), false)
+	if c.Type == keyspace.Set {
+		cursor.Start(&src.Rows, whole(&src.Rows), false) // a set keeps this order, and replay must give the same
+	} else {
+		cursor.StartAny(&src.Rows)
+	}
 	for n := len(batch); n == len(batch); {
 		for n = 0; n < len(batch) && cursor.Next(); n++ {
 			batch[n].name, batch[n].score = cursor.Name, src.score(cursor.Key)
@@ -156,8 +160,13 @@ func (c *combination) compute(pace func()) *ordered.Collection {
 	switch c.operation {
 	case union:
 		built := []*ordered.Rows{b.Names()}
+		b.Expect(slices.MaxFunc(c.sources, func(x, y source) int { return x.Len() - y.Len() }).Len())
 		for i := range c.sources {
-			c.each(&c.sources[i], built, pace, add)
+			if src := &c.sources[i]; c.Type == keyspace.ZSet && src.Aligned(built[0]) {
+				c.each(src, nil, pace, add)
+			} else {
+				c.each(src, built, pace, add)
+			}
 		}
 	case intersection:
 		c.intersect(pace, add)

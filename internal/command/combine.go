@@ -9,7 +9,7 @@ import (
 	"github.com/laurel/laurel/internal/ordered"
 )
 
-var combineCommands = []Command{
+var zsetCombineCommands = []Command{
 	{Name: "zunion", Arity: -3, Keys: Keys{Count: 1}, Run: union.ofSortedSets(listed)},
 	{Name: "zinter", Arity: -3, Keys: Keys{Count: 1}, Run: intersection.ofSortedSets(listed)},
 	{Name: "zdiff", Arity: -3, Keys: Keys{Count: 1}, Run: difference.ofSortedSets(listed)},
@@ -17,7 +17,9 @@ var combineCommands = []Command{
 	{Name: "zinterstore", Arity: -4, Flags: Writes, Keys: storeAndCount, Run: intersection.ofSortedSets(stored)},
 	{Name: "zdiffstore", Arity: -4, Flags: Writes, Keys: storeAndCount, Run: difference.ofSortedSets(stored)},
 	{Name: "zintercard", Arity: -3, Keys: Keys{Count: 1}, Run: intersection.ofSortedSets(counted)},
+}
 
+var setCombineCommands = []Command{
 	{Name: "sunion", Arity: -2, Keys: allArgs, Run: union.ofSets(listed)},
 	{Name: "sinter", Arity: -2, Keys: allArgs, Run: intersection.ofSets(listed)},
 	{Name: "sdiff", Arity: -2, Keys: allArgs, Run: difference.ofSets(listed)},

@@ -21,6 +21,16 @@ var describeCommands = []Command{
 // All returns the commands, without subcommands, in order of name.
 func (t *Table) All() []*Command { return sorted(t.byName) }
 
+// Families returns their names, in the order that they were added.
+func (t *Table) Families() (names []string) {
+	for _, c := range t.numbered {
+		if !slices.Contains(names, c.Family) {
+			names = append(names, c.Family)
+		}
+	}
+	return names
+}
+
 // Subcommands returns them in order of name.
 func (c *Command) Subcommands() []*Command { return sorted(c.subcommands) }
 

@@ -16,8 +16,6 @@ const (
 	usualRowBytes = 256 // a longer row counts as several
 )
 
-const claimPoll = 20 * time.Microsecond
-
 // cost returns the work of visiting n of the rows, counted in rows of a usual size.
 func cost(rows *ordered.Rows, n int) int {
 	if rows.Len() == 0 {
@@ -116,7 +114,7 @@ func (s *Session) produceFor(e *entry, p product) {
 			s.announceResult(&was, rows.Len() > 0, class, p.event)
 		}
 		for promise.Fulfil(rows); promise.Claims.Load() > 0; {
-			time.Sleep(claimPoll)
+			time.Sleep(time.Microsecond)
 		}
 	})
 }

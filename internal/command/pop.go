@@ -7,14 +7,16 @@ import (
 	"github.com/laurel/laurel/internal/ordered"
 )
 
-var popCommands = []Command{
+var zsetPopCommands = []Command{
 	{Name: "zpopmin", Arity: -2, Flags: deletes, Keys: oneKey, Run: zsetPop.pop(ascending)},
 	{Name: "zpopmax", Arity: -2, Flags: deletes, Keys: oneKey, Run: zsetPop.pop(descending)},
 	{Name: "bzpopmin", Arity: -3, Flags: deletes, Keys: allButLast, Run: zsetPop.blockingPop(ascending)},
 	{Name: "bzpopmax", Arity: -3, Flags: deletes, Keys: allButLast, Run: zsetPop.blockingPop(descending)},
 	{Name: "zmpop", Arity: -4, Flags: deletes, Keys: Keys{Count: 1}, Run: zsetPop.multiPop},
 	{Name: "bzmpop", Arity: -5, Flags: deletes, Keys: Keys{Count: 2}, Run: zsetPop.blockingMultiPop},
+}
 
+var listPopCommands = []Command{
 	{Name: "lpop", Arity: -2, Flags: deletes, Keys: oneKey, Run: ascending.listPop},
 	{Name: "rpop", Arity: -2, Flags: deletes, Keys: oneKey, Run: descending.listPop},
 	{Name: "blpop", Arity: -3, Flags: deletes, Keys: allButLast, Run: listPop.blockingPop(ascending)},

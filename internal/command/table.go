@@ -110,13 +110,11 @@ func newTable() *Table {
 		name     string
 		commands []Command
 	}{
-		{"Sorted sets", slices.Concat(zsetCommands, zrangeCommands)},
+		{"Sorted sets", slices.Concat(zsetCommands, zrangeCommands, zsetPopCommands, zsetCombineCommands)},
 		{"Strings", stringCommands},
 		{"Hashes", hashCommands},
-		{"Sets", setCommands},
-		{"Lists", listCommands},
-		{"Pops", popCommands},
-		{"Unions, intersections and differences", combineCommands},
+		{"Sets", slices.Concat(setCommands, setCombineCommands)},
+		{"Lists", slices.Concat(listCommands, listPopCommands)},
 		{"Keys", slices.Concat(keyCommands, expiryCommands, sortCommands)},
 		{"Databases", databaseCommands},
 		{"Transactions", transactionCommands},

@@ -13,25 +13,7 @@ const (
 	expiryInterval = 100 * time.Millisecond
 	trimInterval   = time.Second
 	expiryBatch    = 128 // keys removed under one locking
-
-	workSlice = 500 * time.Microsecond
-	restSlice = 5 * time.Microsecond
-	paceSteps = 64 // calls between looks at the clock
 )
-
-// newPacer returns a function for long work to call at every small step. Now and
-// then it sleeps, which unlike runtime.Gosched makes the scheduler poll the network.
-func newPacer() func() {
-	steps, rested := 0, time.Now()
-	return func() {
-		if steps++; steps%paceSteps == 0 && time.Since(rested) > workSlice {
-			rest()
-			rested = time.Now()
-		}
-	}
-}
-
-func rest() { time.Sleep(restSlice) }
 
 // Maintain removes overdue keys that no command asks for, measures memory and gives it back, until ctx ends.
 func (e *Engine) Maintain(ctx context.Context) {

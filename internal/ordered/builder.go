@@ -19,6 +19,17 @@ func NewBuilder(shape Shape) *Builder {
 	return b
 }
 
+// Expect makes room in an empty builder for at least n rows, so that its index need not grow to that.
+func (b *Builder) Expect(n int) {
+	p := b.rows
+	b.refs = make([]ref, 0, n)
+	for pages := 1; !p.repeats && pages*maxPageRefs < n; pages *= 2 {
+		for id := range pages {
+			p.index.addAt(uint32(pages+id), indexPageBytes)
+		}
+	}
+}
+
 // Add adds a row, unless there is one with its name. Then it returns that row's
 // key instead, which the caller may overwrite.
 func (b *Builder) Add(row Row) (existing Key, found bool) {

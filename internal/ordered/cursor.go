@@ -10,6 +10,7 @@ type Cursor struct {
 	rows    *Rows
 	left    Span // not yet in batch
 	reverse bool
+	byHash  bool // left counts the index's buckets, not ranks
 
 	// A leaf's refs, or the small form's offsets. Going down from the root for
 	// every leaf costs little, and links between leaves would be copied for views.
@@ -19,7 +20,21 @@ type Cursor struct {
 
 // Start aims the cursor at a span, which must exist, to read first to last or in reverse.
 func (c *Cursor) Start(r *Rows, s Span, reverse bool) {
-	c.rows, c.left, c.reverse, c.next, c.stop = r, s, reverse, 0, 0
+	c.rows, c.left, c.reverse, c.byHash, c.next, c.stop = r, s, reverse, false, 0, 0
+}
+
+// StartAny aims the cursor at all the rows: in order if they are few, and else in
+// that of the index. Rows that are Aligned with these are then searched from
+// start to end, and not all over memory.
+func (c *Cursor) StartAny(r *Rows) {
+	if c.Start(r, Span{0, r.Len()}, false); r.Cold() && !r.large.repeats {
+		c.left.To, c.byHash = len(r.large.index.addr)*pageBuckets, true
+	}
+}
+
+// Aligned reports whether both are paged, and put each name at the same place in their indexes.
+func (r *Rows) Aligned(other *Rows) bool {
+	return r.large != nil && other.large != nil && r.large.seed == other.large.seed
 }
 
 // Next reads the next row, and reports whether there was one.
@@ -44,7 +59,9 @@ func (c *Cursor) refill() bool {
 		return false
 	}
 	var got Span // of batch
-	if p := c.rows.large; p != nil {
+	if p := c.rows.large; c.byHash {
+		got = c.readBuckets(p)
+	} else if p != nil {
 		got = c.readLeaf(p)
 	} else {
 		small := c.rows.small
@@ -58,7 +75,7 @@ func (c *Cursor) refill() bool {
 	if c.next, c.stop = got.From, got.To; c.reverse {
 		c.next, c.stop = got.To-1, got.From-1
 	}
-	return true
+	return got.Len() > 0
 }
 
 func (c *Cursor) readLeaf(p *paged) Span {
@@ -78,4 +95,20 @@ func (c *Cursor) readLeaf(p *paged) Span {
 		}
 	}
 	return Span{0, len(entries)}
+}
+
+func (c *Cursor) readBuckets(p *paged) Span {
+	n := 0
+	for ; c.left.Len() > 0 && n+bucketSlots <= len(c.batch)/2; c.left.From++ {
+		if a := p.index.addr[c.left.From/pageBuckets]; a != 0 {
+			for _, at := range &indexPageAt(a)[c.left.From%pageBuckets].refs {
+				c.batch[n] = uint32(at)
+				n += below(0, uint32(at))
+			}
+		}
+	}
+	for _, at := range c.batch[:n] {
+		prefetchRow(p.arena.locate(ref(at)))
+	}
+	return Span{0, n}
 }

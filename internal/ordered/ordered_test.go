@@ -66,6 +66,16 @@ func agree(r *Rows, m model, rng *rand.Rand) error {
 			return fmt.Errorf("span %v differs", s)
 		}
 	}
+	var c Cursor
+	seen := 0
+	for c.StartAny(r); c.Next(); seen++ {
+		if row := r.toModel(c.Row); m[m.seek(row.key+row.name)] != row {
+			return fmt.Errorf("an unordered read gave %q", row.name)
+		}
+	}
+	if seen != len(m) {
+		return fmt.Errorf("an unordered read gave %d rows", seen)
+	}
 	for range min(len(m), 30) {
 		i := rng.IntN(len(m))
 		name := []byte(m[i].name)
@@ -392,6 +402,31 @@ func TestAValueGrowsBitByBitUnderAView(t *testing.T) {
 	}
 	if err := c.check(); err != nil || !bytes.Equal(c.At(0).Value, want) || moves > 200 {
 		t.Fatalf("the value is wrong, or moved %d times; %v", moves, err)
+	}
+}
+
+func TestManyRowsAreReadInAnyOrderAndSortedAgain(t *testing.T) {
+	noLeak(t)
+	rng := rand.New(rand.NewPCG(1, 4))
+	for _, scores := range []uint64{3, 1 << 63} {
+		c, m := New(Shape{Width: 8}), model{}
+		for i := range 3 * minLookaheadRows {
+			m = append(m, modelRow{key: string(keyOf(rng.Uint64N(scores))), name: string(numbered(i))})
+			put(c, m[i])
+		}
+		slices.SortFunc(m, func(a, b modelRow) int { return strings.Compare(a.key+a.name, b.key+b.name) })
+		b := NewBuilder(c.shape)
+		b.Expect(c.Len())
+		var cursor Cursor
+		for cursor.StartAny(&c.Rows); cursor.Next(); {
+			b.Add(cursor.Row)
+		}
+		c.Free()
+		c = b.Finish(func() {})
+		if err := agree(&c.Rows, m, rng); err != nil {
+			t.Fatal(err)
+		}
+		c.Free()
 	}
 }
 
