@@ -1,94 +1,101 @@
-// Package script runs Lua scripts as Redis 7.2 does, in a sandbox.
+// Package script runs Lua as Redis 7.2 does, in a sandbox that bounds its
+// memory and can be stopped. It knows no command and reads no clock: a Host
+// runs the commands, and the caller decides when a script has run too long.
+//
+// The interpreter is gopher-lua, which departs from Lua 5.1 in many silent
+// ways. So only its parser, compiler and virtual machine are used. Every
+// library is this package's own, and a rewriter steers each script's syntax
+// tree around the rest.
 package script
 
 import (
 	"bytes"
 	"crypto/sha1"
+	"encoding/hex"
+	"errors"
 	"fmt"
-	"log/slog"
-	"strconv"
+	"strings"
 
 	lua "github.com/yuin/gopher-lua"
-	"github.com/yuin/gopher-lua/parse"
-
-	"github.com/laurel/laurel/internal/resp"
 )
 
-// Flags are what a script's first line declares.
-type Flags struct{ Declared, NoWrites, AllowOOM bool }
-
-// A Script is compiled Lua.
-type Script struct {
-	SHA   string
-	Body  []byte
-	Flags Flags
-	proto *lua.FunctionProto
+// Flags are what a script declares in its first line, as in "#!lua flags=no-writes".
+type Flags struct {
+	Declared bool // it has such a line
+	NoWrites bool
+	AllowOOM bool
 }
 
-// Compile copies and compiles body.
+// A Script is compiled Lua. It never changes, and any Runner can run it.
+type Script struct {
+	SHA   string // of Body, in lower-case hex
+	Body  []byte
+	Flags Flags
+
+	main *lua.FunctionProto
+}
+
+// Compile copies and compiles body. An error's text is the reply that Redis would give.
 func Compile(body []byte) (*Script, error) {
-	s := &Script{SHA: fmt.Sprintf("%x", sha1.Sum(body)), Body: bytes.Clone(body)}
-	chunk, err := parse.Parse(bytes.NewReader(body), "user_script")
-	if err == nil {
-		s.proto, err = lua.Compile(chunk, "user_script")
+	flags, source, err := cutShebang(string(body))
+	if err != nil {
+		return nil, err
 	}
+	main, err := compile(source, "@user_script")
 	if err != nil {
 		return nil, fmt.Errorf("ERR Error compiling script (new function): %w", err)
 	}
-	return s, nil
+	return &Script{SHA: digest(body), Body: bytes.Clone(body), Flags: flags, main: main}, nil
 }
 
-// A Host runs a script's commands.
-type Host interface {
-	Call(args [][]byte, resp3 bool) (reply []byte)
+func digest(b []byte) string {
+	sum := sha1.Sum(b)
+	return hex.EncodeToString(sum[:])
 }
 
-// A Runner runs one script at a time.
-type Runner struct{ state *lua.LState }
-
-// NewRunner returns a Runner.
-func NewRunner(*slog.Logger) *Runner {
-	return &Runner{lua.NewState(lua.Options{SkipOpenLibs: true})}
+// cutShebang leaves the end of the first line in the source, so that lines keep their numbers.
+func cutShebang(body string) (flags Flags, source string, err error) {
+	if !strings.HasPrefix(body, "#!") {
+		return flags, body, nil
+	}
+	line, _, ok := strings.Cut(body, "\n")
+	if !ok {
+		return flags, "", errors.New("ERR Invalid script shebang")
+	}
+	if strings.Count(line, `"`)%2 != 0 || strings.Count(line, "'")%2 != 0 {
+		return flags, "", errors.New("ERR Invalid engine in script shebang")
+	}
+	words := strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(line))
+	if words[0] != "#!lua" {
+		return flags, "", fmt.Errorf("ERR Unexpected engine in script shebang: %s", words[0])
+	}
+	for _, option := range words[1:] {
+		names, ok := strings.CutPrefix(option, "flags=")
+		if !ok {
+			return flags, "", fmt.Errorf("ERR Unknown lua shebang option: %s", option)
+		}
+		if err := flags.add(names); err != nil {
+			return flags, "", err
+		}
+	}
+	flags.Declared = true
+	return flags, body[len(line):], nil
 }
 
-// Stop ends the Run that is under way.
-func (r *Runner) Stop(string) {}
-
-// Run runs s and writes its reply.
-func (r *Runner) Run(s *Script, keys, args [][]byte, host Host, out *resp.Writer) {
-	l := r.state
-	for name, values := range map[string][][]byte{"KEYS": keys, "ARGV": args} {
-		t := l.NewTable()
-		for _, v := range values {
-			t.Append(lua.LString(v))
-		}
-		l.SetGlobal(name, t)
+func (f *Flags) add(names string) error {
+	if names == "" {
+		return nil
 	}
-	l.SetGlobal("redis", l.SetFuncs(l.NewTable(), map[string]lua.LGFunction{"call": func(l *lua.LState) int {
-		var argv [][]byte
-		for i := range l.GetTop() {
-			argv = append(argv, []byte(l.ToString(i+1)))
+	for name := range strings.SplitSeq(names, ",") {
+		switch name {
+		case "no-writes":
+			f.NoWrites = true
+		case "allow-oom":
+			f.AllowOOM = true
+		case "allow-stale", "no-cluster", "allow-cross-slot-keys": // these concern Redis's own replication and cluster
+		default:
+			return fmt.Errorf("ERR Unexpected flag in script shebang: %s", name)
 		}
-		lines := bytes.Split(host.Call(argv, false), []byte("\r\n"))
-		if n, err := strconv.Atoi(string(lines[0][1:])); lines[0][0] == ':' && err == nil {
-			l.Push(lua.LNumber(n))
-		} else {
-			l.Push(lua.LString(lines[1]))
-		}
-		return 1
-	}}))
-	l.Push(l.NewFunctionFromProto(s.proto))
-	if err := l.PCall(0, 1, nil); err != nil {
-		out.Error("ERR " + err.Error())
-		return
 	}
-	switch v := l.Get(-1).(type) {
-	case lua.LNumber:
-		out.Int(int(v))
-	case lua.LString:
-		out.String(string(v))
-	default:
-		out.Null()
-	}
-	l.Pop(1)
+	return nil
 }
