@@ -32,8 +32,6 @@ func errorText(v lua.LValue) (string, bool) {
 
 // reply words a failure that nothing caught.
 func (f *failure) reply(sha string) string {
-	// The client gets a copy of the text, and a script can raise one of any size.
-	const maxErrorBytes = 1 << 20
 	text, ok := errorText(f.value)
 	switch {
 	case ok:
@@ -42,11 +40,16 @@ func (f *failure) reply(sha string) string {
 	default:
 		text = "ERR " + display(f.value)
 	}
-	text = beforeZero(text[:min(len(text), maxErrorBytes)])
 	if f.chunk == nil {
-		return text
+		return shorten(text)
 	}
-	return fmt.Sprintf("%s script: %s, on %.*s:%d.", text, sha, maxErrorBytes, f.chunk.source, f.line)
+	return fmt.Sprintf("%s script: %s, on %s:%d.", shorten(text), sha, shorten(f.chunk.source), f.line)
+}
+
+// shorten cuts a script's text down for an error or a status, which is copied where no meter sees.
+func shorten(text string) string {
+	const maxLineBytes = 1 << 20
+	return beforeZero(text[:min(len(text), maxLineBytes)])
 }
 
 // frame returns the function that is level calls above the running one, and its line.

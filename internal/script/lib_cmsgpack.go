@@ -154,10 +154,6 @@ func (u unpacker) unpack(depth int) lua.LValue {
 	case code == msgpcode.True, code == msgpcode.False:
 		u.check(u.decoder.Skip())
 		return lua.LBool(code == msgpcode.True)
-	case code == msgpcode.Uint64:
-		v, err := u.decoder.DecodeUint64()
-		u.check(err)
-		return lua.LNumber(v)
 	case msgpcode.IsFixedNum(code), msgpcode.Float <= code && code <= msgpcode.Int64:
 		f, err := u.decoder.DecodeFloat64()
 		u.check(err)

@@ -84,7 +84,7 @@ func (c call) readKeyed(kind byte, n int, b []byte) (lua.LValue, []byte) {
 
 // withCode makes sure that an error starts with a code, which any first word of several is taken for.
 func withCode(text string) string {
-	code, message, ok := strings.Cut(beforeZero(text), " ")
+	code, message, ok := strings.Cut(shorten(text), " ")
 	if !ok {
 		code, message = "ERR", code
 	}
@@ -148,13 +148,13 @@ func (r *Runner) writeList(t *lua.LTable, depth int) {
 // writeTagged writes a table that has one of the fields by which a script asks for another kind of reply.
 func (r *Runner) writeTagged(t *lua.LTable, depth int) bool {
 	if text, ok := t.RawGetString("err").(lua.LString); ok {
-		r.out.Error(r.makeRoom(strings.TrimRight(beforeZero(string(text)), "\r\n")))
+		r.out.Error(r.makeRoom(strings.TrimRight(shorten(string(text)), "\r\n")))
 	} else if text, ok := t.RawGetString("ok").(lua.LString); ok {
-		r.out.Status(r.makeRoom(beforeZero(string(text))))
+		r.out.Status(r.makeRoom(shorten(string(text))))
 	} else if f, ok := t.RawGetString("double").(lua.LNumber); ok {
 		r.writeDouble(float64(f))
 	} else if digits, ok := t.RawGetString("big_number").(lua.LString); ok {
-		r.writeLine('(', strings.NewReplacer("\r", " ", "\n", " ").Replace(string(digits)))
+		r.writeLine('(', strings.NewReplacer("\r", " ", "\n", " ").Replace(shorten(string(digits))))
 	} else if format, text, ok := verbatim(t); ok {
 		r.writeVerbatim(format, text)
 	} else if pairs, ok := t.RawGetString("map").(*lua.LTable); ok {

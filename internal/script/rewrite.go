@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"crypto/rand"
 	"slices"
 	"strconv"
@@ -64,6 +65,12 @@ func (w *rewriter) link(f *lua.FunctionProto, chunk *lua.LUserData) {
 		}
 	}
 	f.Constants = append(f.Constants, chunk)
+	// What the rewriter added has no line, and a script can be stopped there too.
+	line := max(f.LineDefined, 1)
+	for i, own := range f.DbgSourcePositions {
+		line = cmp.Or(own, line)
+		f.DbgSourcePositions[i] = line
+	}
 	for _, inner := range f.FunctionPrototypes {
 		w.link(inner, chunk)
 	}
