@@ -66,14 +66,15 @@ type syntaxError struct {
 
 func (e syntaxError) Error() string { return e.message }
 
-func compile(text, source string) (*lua.FunctionProto, error) {
+func compile(text, source string) (*lua.LFunction, error) {
 	ch := &chunk{source: source}
 	main, err := ch.compile(text)
 	if err != nil {
 		e := reword(err, text)
 		return nil, fmt.Errorf("%s:%d: %s", ch.name(), ch.site(e.line).line, e.message)
 	}
-	return main, nil
+	// The globals need no face here, since the rewriter lets nothing assign to one.
+	return &lua.LFunction{Proto: main, Env: globals}, nil
 }
 
 func (ch *chunk) compile(text string) (main *lua.FunctionProto, err error) {
@@ -92,7 +93,7 @@ func (ch *chunk) compile(text string) (main *lua.FunctionProto, err error) {
 		return nil, err
 	}
 	w := newRewriter(ch)
-	if main, err = lua.Compile(w.block(tree), ""); err != nil {
+	if main, err = lua.Compile(w.main(tree), ""); err != nil {
 		return nil, err
 	}
 	main.IsVarArg &^= lua.VarArgNeedsArg // or each run would build a table that nothing can name

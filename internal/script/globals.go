@@ -21,7 +21,7 @@ var (
 	// What getmetatable shows for _G and for strings.
 	globalsMetaFace, stringMetaFace *lua.LTable
 
-	globalsMeta, stringMeta, primitiveMeta *lua.LTable
+	stringMeta, primitiveMeta *lua.LTable
 )
 
 // The tables cannot have initializers, since loadstring is in them and compiles against them.
@@ -34,7 +34,7 @@ func init() {
 	stringMeta.RawSetString("__index", frozen[stringFace])
 	stringMetaFace = freeze(tagged("__index", stringFace))
 
-	globalsMeta = tagged("__index", native(missingGlobal))
+	globalsMeta := tagged("__index", native(missingGlobal))
 	globalsMetaFace = freeze(globalsMeta)
 	globals = baseLibrary.table(fields{
 		"_VERSION":  lua.LString("Lua 5.1"),
@@ -48,9 +48,10 @@ func init() {
 		"struct":    freeze(structLibrary.table(nil)),
 		"bit":       freeze(bitLibrary.table(nil)),
 	})
+	globals.Metatable = globalsMeta
 	globalsFace = freeze(globals)
 	globalsFace.Metatable.(*lua.LTable).RawSetString("__index", operator(func(c call) int {
-		return c.give(c.index(c.r.env, c.Get(2)))
+		return c.give(c.index(c.r.visibleGlobals(), c.Get(2)))
 	}))
 	globals.RawSetString("_G", globalsFace)
 }
@@ -89,21 +90,22 @@ func isFrozen(t *lua.LTable) bool { return t.Metatable != lua.LNil && frozen[t] 
 func (r *Runner) contents(t *lua.LTable) *lua.LTable {
 	switch {
 	case t == globalsFace:
-		return r.env
+		return r.visibleGlobals()
 	case isFrozen(t):
 		return frozen[t]
 	}
 	return t
 }
 
-// newEnv returns globals for one Runner. They need no face, since the rewriter lets nothing assign to one.
-func newEnv() *lua.LTable {
-	env := newTable(0)
-	for name, v := globals.Next(lua.LNil); name != lua.LNil; name, v = globals.Next(name) {
-		env.RawSet(name, v)
+func (r *Runner) visibleGlobals() *lua.LTable {
+	if r.allGlobals == nil {
+		r.allGlobals = record(fields{"KEYS": r.keys, "ARGV": r.args})
+		r.allGlobals.Metatable = globals.Metatable
+		for name, v := globals.Next(lua.LNil); name != lua.LNil; name, v = globals.Next(name) {
+			r.allGlobals.RawSet(name, v)
+		}
 	}
-	env.Metatable = globalsMeta
-	return env
+	return r.allGlobals
 }
 
 func missingGlobal(c call) int {

@@ -208,7 +208,7 @@ func (c call) load(text, source string) int {
 	if err != nil {
 		return c.give(lua.LNil, lua.LString(err.Error()))
 	}
-	return c.give(c.r.instantiate(main))
+	return c.give(main)
 }
 
 func baseLoad(c call) int {

@@ -106,6 +106,13 @@ func (w *rewriter) forget(n int) {
 	w.locals = w.locals[:n]
 }
 
+// main makes KEYS and ARGV locals, so that every run can share one table of
+// globals. It does not declare them, and so goes on treating them as globals.
+func (w *rewriter) main(body []ast.Stmt) []ast.Stmt {
+	inputs := &ast.LocalAssignStmt{Names: []string{"KEYS", "ARGV"}, Exprs: []ast.Expr{&ast.FuncCallExpr{Func: w.standIn(opInputs)}}}
+	return append([]ast.Stmt{inputs}, w.block(body)...)
+}
+
 func (w *rewriter) block(body []ast.Stmt, names ...string) []ast.Stmt {
 	defer w.forget(len(w.locals))
 	w.declare(names...)

@@ -32,7 +32,6 @@ type Runner struct {
 	random rand48
 
 	root    *lua.LState
-	env     *lua.LTable
 	threads [maxNesting]*lua.LState // one for each depth of pcall
 	command command
 }
@@ -40,11 +39,12 @@ type Runner struct {
 // A run is what lasts for one Run.
 type run struct {
 	script     *Script
-	keys, args [][]byte
+	keys, args *lua.LTable
 	host       Host
 	out        *resp.Writer
 
-	resp3      bool // as redis.setresp chose
+	allGlobals *lua.LTable // with KEYS and ARGV, once the script has looked in _G
+	resp3      bool        // as redis.setresp chose
 	json       jsonOptions
 	nesting    int
 	caught     *failure // on its way from guard to protect
@@ -54,13 +54,13 @@ type run struct {
 
 // NewRunner returns a Runner whose redis.log writes to logger.
 func NewRunner(logger *slog.Logger) *Runner {
-	return &Runner{meter: meter{limit: maxMemory}, logger: logger, random: firstRandom, root: newRoot(), env: newEnv()}
+	return &Runner{meter: meter{limit: maxMemory}, logger: logger, random: firstRandom, root: newRoot()}
 }
 
 // Run runs s and writes exactly one reply to out, which is an error if s fails.
 func (r *Runner) Run(s *Script, keys, args [][]byte, host Host, out *resp.Writer) {
 	r.start()
-	r.run = run{script: s, keys: keys, args: args, host: host, out: out, json: defaultJSON}
+	r.run = run{script: s, keys: wordList(keys), args: wordList(args), host: host, out: out, json: defaultJSON}
 	before := out.Buf
 	thread := r.spareThread()
 	thread.Push(runMain)
@@ -76,25 +76,18 @@ func (r *Runner) Run(s *Script, keys, args [][]byte, host Host, out *resp.Writer
 // that no pcall can catch. Any goroutine may call it. A Run that starts later is not affected.
 func (r *Runner) Stop(reply string) { r.stop(reply) }
 
-// runMain includes the conversions, which can run out of memory or be stopped like the rest.
+// runMain includes writing the reply, which can run out of memory or be stopped like the rest.
 var runMain = native(func(c call) int {
-	c.r.env.RawSetString("KEYS", c.r.list(c.r.keys))
-	c.r.env.RawSetString("ARGV", c.r.list(c.r.args))
-	c.r.write(c.apply(c.r.instantiate(c.r.script.main)), 0)
+	c.r.write(c.apply(c.r.script.main), 0)
 	return 0
 })
 
-func (r *Runner) instantiate(main *lua.FunctionProto) *lua.LFunction {
-	return &lua.LFunction{Proto: main, Env: r.env}
-}
-
-// list cuts its strings from one allocation.
-func (r *Runner) list(words [][]byte) *lua.LTable {
+// wordList cuts its strings from one allocation.
+func wordList(words [][]byte) *lua.LTable {
 	size := 0
 	for _, word := range words {
 		size += len(word)
 	}
-	r.spend(size + 2*valueBytes*len(words))
 	var all strings.Builder
 	all.Grow(size)
 	t := newTable(len(words))
@@ -113,8 +106,6 @@ func (r *Runner) finish() {
 	if r.floor == 0 {
 		return // it was too short to have left much behind
 	}
-	r.env.RawSetString("KEYS", lua.LFalse)
-	r.env.RawSetString("ARGV", lua.LFalse)
 	r.command = command{}
 	if r.peak > r.limit/32 {
 		clear(r.threads[:]) // their dead frames still refer to the script's values

@@ -32,7 +32,7 @@ type Script struct {
 	Body  []byte
 	Flags Flags
 
-	main *lua.FunctionProto
+	main *lua.LFunction
 }
 
 // Compile copies and compiles body. An error's text is the reply that Redis would give.
