@@ -92,7 +92,7 @@ func race(t *testing.T, seed uint64, protocol string, course course) {
 func inScript(g *generator, args []string) []string {
 	script := "return redis." + pick(g, "call", "pcall") + "(unpack(ARGV))"
 	// In RESP3 a script gets maps and sets as tables, which have no order.
-	if unspecified[strings.ToUpper(args[0])] == nil && g.oneIn(3) {
+	if name := strings.ToUpper(args[0]); unspecified[name] == nil && name != "LCS" && g.oneIn(3) {
 		script = "redis.setresp(3) " + script
 	}
 	return with([]string{pick(g, "EVAL", "EVAL", "EVAL", "EVAL_RO"), script, "0"}, args...)

@@ -160,7 +160,7 @@ var listForms = []form{
 	{8, "(LPUSHX | RPUSHX) list {member}"},
 	{20, "LINSERT list (BEFORE | AFTER) member member"},
 	{15, "LINSERT list (BEFORE | AFTER) pivot name"},
-	{12, "LSET list index (member | pivot)"},
+	{12, "LSET list slot (member | pivot)"},
 
 	{20, "(LPOP | RPOP) list [count]"},
 	{10, "LMPOP lists (LEFT | RIGHT) [COUNT count]"},

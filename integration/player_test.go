@@ -40,7 +40,7 @@ func (p *player) canJudge(args []string) bool {
 	if key, byName := lexSource(args); byName {
 		return !p.queuing && p.scoresAreEqual(key)
 	}
-	if isSort(args) && (hasOption(args, "ALPHA") || hasOption(args, "BY")) {
+	if isSort(args) {
 		return !p.queuing && p.sortsOneWay(args)
 	}
 	return !p.queuing || unspecified[name] == nil && !slices.Contains(rebuildsSet, name)
@@ -48,6 +48,10 @@ func (p *player) canJudge(args []string) bool {
 
 // play sends a command, which is args or a script that runs args.
 func (p *player) play(sent, args []string) {
+	if isSort(args) {
+		// The SORT of Redis takes a range error left by an earlier command for its own. Parsing a score clears it.
+		p.do("ZADD", "absent", "XX", "0", "ada")
+	}
 	p.events.take() // those of the looks that the test itself took
 	got, want := p.exchange(sent)
 	gotEvents, wantEvents := p.events.take()
@@ -127,6 +131,9 @@ func isSort(args []string) bool {
 // sortsOneWay reports whether a SORT has only one right order. Redis breaks ties between
 // numbers by the elements, but leaves ties between texts to its sorting routine.
 func (p *player) sortsOneWay(args []string) bool {
+	if len(args) < 2 {
+		return true
+	}
 	key, by := args[1], "#"
 	for i := 2; i+1 < len(args); i++ {
 		if !strings.EqualFold(args[i], "BY") {

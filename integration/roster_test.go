@@ -23,9 +23,9 @@ var (
 	clientAddress = regexp.MustCompile(`127\.0\.0\.1:\d+`)
 	monitorTime   = regexp.MustCompile(`^\d{10}\.\d{6} \[`)
 
-	clientID          = regexp.MustCompile(`\b(id|redir)=\d+`)
-	clientOwnField    = regexp.MustCompile(` (fd|age|idle|events)=\w*`)
-	clientMemoryField = regexp.MustCompile(` (qbuf|qbuf-free|argv-mem|multi-mem|rbs|rbp|obl|oll|omem|tot-mem)=\d+`)
+	clientID        = regexp.MustCompile(`\b(id|redir)=\d+`)
+	clientClock     = regexp.MustCompile(` (age|idle)=\d+`)
+	clientInternals = regexp.MustCompile(` (fd|events|qbuf|qbuf-free|argv-mem|multi-mem|rbs|rbp|obl|oll|omem|tot-mem)=\w*`)
 )
 
 func newRoster(observer client) roster {
@@ -79,8 +79,8 @@ func (r roster) mask(args []string, answer reply) reply {
 	case "CLIENT ID", "CLIENT GETREDIR", "CLIENT TRACKINGINFO":
 		r.maskIDs(&answer)
 	case "CLIENT LIST", "CLIENT INFO":
-		answer.Text = clientMemoryField.ReplaceAllString(answer.Text, "")
-		answer.Text = clientOwnField.ReplaceAllString(answer.Text, " $1=")
+		answer.Text = clientInternals.ReplaceAllString(answer.Text, "")
+		answer.Text = clientClock.ReplaceAllString(answer.Text, " $1=")
 		answer.Text = clientID.ReplaceAllStringFunc(answer.Text, func(field string) string {
 			label, id, _ := strings.Cut(field, "=")
 			return label + "=" + r.name(id)

@@ -70,6 +70,8 @@ var values = map[string]rule{
 	"offset": integer(func(g *generator) int { return pick(g, 0, g.IntN(5)-1, g.IntN(g.members/2)) }),
 	"count":  integer(func(g *generator) int { return pick(g, 1, 2, g.IntN(7)-1, g.IntN(g.members)) }),
 	"rank":   integer(func(g *generator) int { return g.IntN(7) - 3 }),
+	// No index past 32 bits, of which the LSET of Redis reads only the low ones.
+	"slot": rarely(among(with(notIntegers, "2147483647", "-2147483648")...), one(func(g *generator) string { return strconv.Itoa(g.rank()) })),
 	// No position just short of the 512 MiB that a string may have.
 	"position": integer(func(g *generator) int { return pick(g, 0, g.IntN(8)-1, g.IntN(70), g.IntN(g.members)) }),
 	// No huge negative count, which Redis would try to honour.
@@ -105,7 +107,7 @@ var (
 var (
 	anyNumeral = rarely(among(with(edgeIntegers, "007", "-0", "+5", pastInt64)...),
 		one(func(g *generator) string { return g.numeral(g.IntN(g.members)) }))
-	anyRank       = integer(func(g *generator) int { return pick(g, g.IntN(7)-3, g.IntN(2*g.members)-g.members) })
+	anyRank       = integer((*generator).rank)
 	anyScoreBound = one((*generator).bound)
 	anyLexBound   = rarely(among("-", "+", "", "a", "-a", "+a", "[", "(", " [a"),
 		one(func(g *generator) string { return pick(g, "[", "(") + g.member() }))
@@ -293,6 +295,10 @@ func (g *generator) score() string {
 		return strconv.Itoa(g.IntN(12) - 3)
 	}
 	return strconv.FormatFloat(value, pick[byte](g, 'g', 'g', 'f', 'e', 'E', 'x'), pick(g, -1, -1, 3, 20), 64)
+}
+
+func (g *generator) rank() int {
+	return pick(g, g.IntN(7)-3, g.IntN(2*g.members)-g.members)
 }
 
 func (g *generator) bound() string {
