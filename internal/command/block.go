@@ -155,7 +155,9 @@ func (s *Session) serve(w *waiter) {
 	s.store.removeWaiter(w)
 	db, out := s.db, s.Out
 	s.db, s.Out, s.inPlace = w.db, w.out, true
+	start := time.Now()
 	s.answer(w.call.command, w.call.Args)
+	w.session.noteIfSlow(w.call.command, w.call.Args, time.Since(start))
 	w.out = s.Out
 	s.db, s.Out, s.inPlace = db, out, false
 	w.wake()

@@ -38,10 +38,15 @@ type status struct {
 	db, queued, redirect       int
 	topics                     [len(kindLetters)]int
 	resp3, blocked, monitoring bool
+	watch                      *watch
+	tracker                    *tracker
 }
 
 // labels are what a client says of itself.
-type labels struct{ name, library, libraryVersion string }
+type labels struct {
+	name, library, libraryVersion string
+	noEvict, noTouch              bool
+}
 
 func (s *Session) show(last *Command) {
 	s.shown.Lock()
@@ -49,6 +54,7 @@ func (s *Session) show(last *Command) {
 	v := &s.shown.status
 	v.labels, v.command, v.active, v.db, v.queued, v.redirect = s.labels, last, s.Now, s.db, -1, s.redirect()
 	v.resp3, v.blocked, v.monitoring = s.Out.RESP3, s.waiter != nil, s.monitoring
+	v.watch, v.tracker = s.watch, s.tracker
 	if s.queueing {
 		v.queued = len(s.queue)
 	}
@@ -89,7 +95,8 @@ func (s *Session) line(now int64) string {
 	}
 	in, out := s.Buffers() // arguments are never copied out of the one, and the other is a single queue
 	flags := strings.Join(chosen(
-		choice{v.monitoring, "O"}, choice{v.subscribed(), "P"}, choice{v.queued >= 0, "x"}, choice{v.blocked, "b"}, choice{v.redirect >= 0, "t"},
+		choice{v.monitoring, "O"}, choice{v.subscribed(), "P"}, choice{v.queued >= 0, "x"}, choice{v.blocked, "b"}, choice{v.tracker != nil, "t"},
+		choice{v.tracker != nil && v.tracker.wide, "B"}, choice{v.watch != nil && v.watch.broken.Load(), "d"}, choice{v.noEvict, "e"}, choice{v.noTouch, "T"},
 	), "")
 	return fmt.Sprintf("id=%d addr=%s laddr=%s name=%s age=%d idle=%d flags=%s db=%d sub=%d psub=%d ssub=%d multi=%d "+
 		"qbuf=%d qbuf-free=0 argv-mem=0 obl=0 oll=%d omem=%d tot-mem=%d cmd=%s user=%s redir=%d resp=%d lib-name=%s lib-ver=%s\n",
@@ -325,10 +332,15 @@ func (s *Session) mute(before int, was replyMode, c *Command) {
 	}
 }
 
-// clientSwitch accepts options that guard against eviction, which Laurel does not have.
+// clientSwitch sets options that are only shown, as Laurel evicts nothing.
 func clientSwitch(s *Session, args [][]byte) error {
-	if !Is(args[2], "on") && !Is(args[2], "off") {
+	switch on := Is(args[2], "on"); {
+	case !on && !Is(args[2], "off"):
 		return ErrSyntax
+	case Is(args[1], "no-evict"):
+		s.noEvict = on
+	default:
+		s.noTouch = on
 	}
 	s.Out.OK()
 	return nil

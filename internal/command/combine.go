@@ -51,7 +51,7 @@ func (s *Session) views(keys [][]byte, t keyspace.Type) (sources, error) {
 		}
 		s.keysAhead(keys, i, 1)
 		own := t
-		if t == keyspace.ZSet && s.find(key).Type == keyspace.Set {
+		if s.consult(key).Type == keyspace.Set && t == keyspace.ZSet {
 			own = keyspace.Set
 		}
 		c, err := s.read(key, own)

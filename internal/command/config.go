@@ -119,7 +119,12 @@ func configGet(s *Session, args [][]byte) error {
 	})
 	s.Out.Map(len(names))
 	for _, name := range names {
-		s.Out.String(name)
+		// A name that is asked for in full comes back as it was spelled.
+		if i := slices.IndexFunc(args[2:], func(arg []byte) bool { return Is(arg, name) }); i >= 0 {
+			s.Out.Bulk(args[2+i])
+		} else {
+			s.Out.String(name)
+		}
 		s.Out.String(settings[name].print(settings[name].value.Load()))
 	}
 	return nil

@@ -128,9 +128,12 @@ func copyKey(s *Session, args [][]byte) (err error) {
 	if db == s.db && bytes.Equal(args[1], args[2]) {
 		return errSameKey
 	}
-	copies := s.find(args[1]).exists() && (replace || !s.findIn(db, args[2]).exists())
+	copies := s.consult(args[1]).exists() && (replace || !s.findIn(db, args[2]).exists())
 	if s.Out.Flag(copies); !copies {
 		return nil
+	}
+	if e := s.findIn(db, args[2]); e.exists() {
+		s.announce(e, newEvent, "new") // Redis deletes it first
 	}
 	v := s.find(args[1]).Value
 	if v.Large() == nil {

@@ -247,7 +247,7 @@ func insertAt(c *ordered.Collection, rank int, element []byte) {
 }
 
 func lrem(s *Session, args [][]byte) error {
-	count, err := parseBetween(args[2], -math.MaxInt64, math.MaxInt64)
+	count, err := parseInt(args[2])
 	if err != nil {
 		return err
 	}
@@ -255,7 +255,7 @@ func lrem(s *Session, args [][]byte) error {
 	if err != nil {
 		return err
 	}
-	ranks := s.matches(&c.Rows, whole(&c.Rows), count < 0, args[3], orAll(max(count, -count)))
+	ranks := s.matches(&c.Rows, whole(&c.Rows), count < 0, args[3], orAll(max(count, -count, 0)))
 	slices.Sort(ranks)
 	for _, rank := range slices.Backward(ranks) {
 		c.DeleteRange(ordered.Span{From: rank, To: rank + 1}, func() {})

@@ -28,9 +28,9 @@ func (m *Memory) Sample(limit int64) {
 		runtime.GC()
 		m.collected = time.Now()
 	}
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	m.heap.Store(int64(live[0].Value.Uint64()))
+	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	metrics.Read(heap)
+	m.heap.Store(int64(heap[0].Value.Uint64()))
 }
 
 func (st *Store) outOfMemory() bool {

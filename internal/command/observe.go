@@ -98,9 +98,15 @@ func (s *Session) timed(c *Command, args [][]byte) {
 	s.nextLap(nil)
 	start := s.lap.start
 	s.call(c, args)
-	took, threshold := time.Since(epoch)-start, s.store.Settings.slowMicros.Load()
+	took := time.Since(epoch) - start
 	s.count(c, 1, took)
-	if s.spent += took; threshold < 0 || took.Microseconds() < threshold || c.Name == "exec" {
+	if s.spent += took; s.waiter == nil && c.Name != "exec" {
+		s.noteIfSlow(c, args, took)
+	}
+}
+
+func (s *Session) noteIfSlow(c *Command, args [][]byte, took time.Duration) {
+	if threshold := s.store.Settings.slowMicros.Load(); threshold < 0 || took.Microseconds() < threshold {
 		return
 	}
 	entry := slowEntry{at: time.Now(), took: took, addr: s.Addr, name: s.name}

@@ -153,6 +153,7 @@ func countPatterns(s *Session, _ [][]byte) error {
 func (s *Session) Collect() (ok bool) {
 	messages, position, ok := s.Mailbox.Take()
 	s.Position = max(s.Position, position)
+	groupBroadcasts(messages)
 	for len(messages) > 0 {
 		m, taken := messages[0], 1
 		switch m.Kind {

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"slices"
 	"time"
 
 	"github.com/laurel/laurel/internal/hub"
@@ -86,7 +87,7 @@ func (s *Session) reset() {
 	s.endTransaction()
 	s.leaveAll()
 	s.stopTracking()
-	s.db, s.name, s.replies, s.Out.RESP3 = 0, "", repliesOn, false
+	s.db, s.name, s.noEvict, s.noTouch, s.replies, s.Out.RESP3 = 0, "", false, false, repliesOn, false
 }
 
 // A Call is a request, and what Plan has found out about it.
@@ -152,8 +153,10 @@ func (c *Call) stripes() (s keyspace.Stripes) {
 
 // Refuse makes a planned call fail, unless it is allowed while a script is busy. Either way it then needs no stripe.
 func (s *Session) Refuse(c *Call) {
-	if c.err == nil && c.command.Flags&WhileBusy == 0 {
+	if c.err == nil && (c.command.Flags&WhileBusy == 0 || c.command.Name == "shutdown" && !slices.ContainsFunc(c.Args, isNoSave)) {
 		c.err = ErrBusy
 	}
 	c.Stripes, c.oneKey = 0, false
 }
+
+func isNoSave(arg []byte) bool { return Is(arg, "nosave") }

@@ -61,7 +61,7 @@ func sortKey(mayStore bool) Handler {
 		if err := o.parse(args[2:], mayStore); err != nil {
 			return err
 		}
-		t := cmp.Or(s.find(args[1]).Type, keyspace.List)
+		t := cmp.Or(s.consult(args[1]).Type, keyspace.List)
 		if t == keyspace.String || t == keyspace.Hash {
 			return errWrongType
 		}
@@ -122,7 +122,9 @@ func parseWeight(text []byte) (float64, bool) {
 	if text, _, _ = bytes.Cut(text, []byte{0}); len(text) == 0 {
 		return 0, true
 	}
-	return number.ParseFloat(bytes.TrimLeft(text, " \t\n\v\f\r"))
+	const smallestNormal = 0x1p-1022 // Redis takes anything less for an underflow
+	f, ok := number.ParseFloat(bytes.TrimLeft(text, " \t\n\v\f\r"))
+	return f, ok && (f == 0 || max(f, -f) >= smallestNormal)
 }
 
 func (o *sorting) compare(a, b sortItem) int {
@@ -182,12 +184,12 @@ func (s *Session) substitute(pattern, element []byte) []byte {
 	}
 	if suffix, field, _ := bytes.Cut(after, []byte("->")); len(field) > 0 {
 		var row ordered.Row
-		if c, err := s.read(slices.Concat(before, element, suffix), keyspace.Hash); err != nil || !c.Get(field, &row) {
+		if e := s.consult(slices.Concat(before, element, suffix)); e.Type != keyspace.Hash || !e.Rows(&s.scratch).Get(field, &row) {
 			return nil
 		}
 		return append([]byte{}, row.Value...)
 	}
-	if e := s.find(slices.Concat(before, element, after)); e.Type == keyspace.String {
+	if e := s.consult(slices.Concat(before, element, after)); e.Type == keyspace.String {
 		return append([]byte{}, e.Bytes...)
 	}
 	return nil

@@ -59,6 +59,13 @@ func (s *Session) countLookup(e *entry, key []byte) {
 	}
 }
 
+// consult counts a key that a writing command only reads.
+func (s *Session) consult(key []byte) *entry {
+	e := s.find(key)
+	s.countLookup(e, key)
+	return e
+}
+
 func (s *Session) endCounts() {
 	if s.lap.command != nil {
 		s.nextLap(nil)

@@ -35,6 +35,7 @@ type Store struct {
 func NewStore(logger *slog.Logger) *Store {
 	st := &Store{Table: newTable(), sessions: map[int]*Session{}, waiters: map[int]*waiter{}}
 	st.Settings.init()
+	st.Memory.Sample(0)
 	st.Scripts.init(&st.Settings, logger)
 	return st
 }

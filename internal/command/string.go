@@ -125,6 +125,7 @@ func (o *stringOptions) set(s *Session, args [][]byte, value []byte) error {
 	refused := o.nx && e.exists() || o.xx && !e.exists()
 	switch {
 	case o.get:
+		s.consult(args[1])
 		err = get(s, args)
 	case refused:
 		s.Out.Null()
@@ -190,6 +191,7 @@ func msetnx(s *Session, args [][]byte) error {
 }
 
 func getDel(s *Session, args [][]byte) error {
+	s.consult(args[1])
 	err := get(s, args)
 	if err == nil {
 		s.remove(s.find(args[1]))
@@ -202,6 +204,7 @@ func getEx(s *Session, args [][]byte) error {
 	if err := o.parse(args[2:], "persist", false); err != nil {
 		return err
 	}
+	s.consult(args[1])
 	e, err := s.findAs(args[1], keyspace.String)
 	if err != nil {
 		return err

@@ -65,7 +65,7 @@ func (t *tracker) follow(old *tracker) error {
 	case t.wide && (t.optIn || t.optOut):
 		return Error("ERR OPTIN and OPTOUT are not compatible with BCAST")
 	case t.optIn && t.optOut:
-		return Error("ERR You can't use both OPTIN and OPTOUT")
+		return Error("ERR You can't specify both OPTIN mode and OPTOUT mode")
 	case old != nil && (t.optIn && old.optOut || t.optOut && old.optIn):
 		return Error("ERR You can't switch OPTIN/OPTOUT mode " + first)
 	case old == nil:
@@ -212,4 +212,14 @@ func (s *Session) writeInvalidation(messages []*hub.Message) (taken int) {
 		s.Out.Bulk(key)
 	}
 	return taken
+}
+
+// groupBroadcasts brings together those for one prefix, among each run of them.
+func groupBroadcasts(messages []*hub.Message) {
+	for from, to := 0, 0; from < len(messages); from = to + 1 {
+		for to = from; to < len(messages) && messages[to].Kind == hub.Broadcast; {
+			to++
+		}
+		slices.SortStableFunc(messages[from:to], func(a, b *hub.Message) int { return strings.Compare(a.Topic, b.Topic) })
+	}
 }

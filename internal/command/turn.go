@@ -2,6 +2,7 @@ package command
 
 import (
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/laurel/laurel/internal/hub"
@@ -94,7 +95,7 @@ func (s *Session) dispatch(c *Call) {
 	default:
 		s.timed(c.command, c.Args)
 	}
-	if caching && !s.queueing && (c.command == nil || c.command.Name != "client|caching") {
+	if caching && !s.queueing && (c.command == nil || !strings.HasPrefix(c.command.Name, "client|")) {
 		s.caching = false
 	}
 	if replies != repliesOn {
@@ -110,6 +111,8 @@ func (s *Session) admit(c *Call) error {
 	case s.subscriptions > 0 && !s.Out.RESP3 && c.command.Flags&WhileSubscribed == 0:
 		return errorf("Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET "+
 			"are allowed in this context", c.command.Name)
+	case s.monitoring && (c.command.Keys != Keys{} || c.command.Flags&(Writes|Publishes) != 0):
+		return Error("ERR Replica can't interact with the keyspace")
 	case s.queueing && c.command.Flags&Control == 0:
 		return s.admitWrite(c.command.Flags, 0)
 	}
@@ -132,7 +135,7 @@ func (s *Session) admitWrite(flags Flags, stripes keyspace.Stripes) error {
 // call runs a command for the client, a transaction or a script, and writes its reply.
 func (s *Session) call(c *Command, args [][]byte) {
 	monitored := s.store.Hub.Count(hub.Monitor) > 0 && c.Flags&Unseen == 0
-	if monitored && c.Name != "exec" {
+	if monitored && c.Flags&scripting == scripting { // before the commands that it calls
 		s.monitor(c, args)
 	}
 	reads := c.Flags&(Writes|NoScript) == 0
@@ -141,7 +144,7 @@ func (s *Session) call(c *Command, args [][]byte) {
 	if s.reading = false; reads && s.tracker != nil {
 		s.remember(c, args)
 	}
-	if monitored && c.Name == "exec" {
+	if monitored && c.Flags&scripting != scripting {
 		s.monitor(c, args)
 	}
 }

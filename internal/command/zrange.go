@@ -124,6 +124,7 @@ func zrangestore(s *Session, args [][]byte) error {
 	if err := q.parse(unmeasured, ascending, args[3:], true); err != nil {
 		return err
 	}
+	s.consult(args[2])
 	z, err := s.read(args[2], keyspace.ZSet)
 	if err != nil {
 		return err
