@@ -150,6 +150,7 @@ func copyKey(s *Session, args [][]byte) (err error) {
 }
 
 func objectEncoding(s *Session, args [][]byte) error {
+	s.reading = false // it is neither a hit nor a miss
 	if e := s.find(args[2]); e.exists() {
 		s.Out.String(s.encoding(e))
 	} else {

@@ -114,6 +114,9 @@ func (s *Session) admit(c *Call) error {
 	case s.monitoring && (c.command.Keys != Keys{} || c.command.Flags&(Writes|Publishes) != 0):
 		return Error("ERR Replica can't interact with the keyspace")
 	case s.queueing && c.command.Flags&Control == 0:
+		if s.store.outOfMemory() {
+			return errOutOfMemory // the queue itself takes memory
+		}
 		return s.admitWrite(c.command.Flags, 0)
 	}
 	return s.admitWrite(c.Flags, c.Stripes)
