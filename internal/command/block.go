@@ -141,7 +141,7 @@ func (s *Session) serveWaiters() {
 			if !e.exists() {
 				break
 			}
-			if w := in.waiters[next]; w.wants == e.Type {
+			if w := in.waiters[next]; w.wants == e.Type && !w.session.Mailbox.Closed() { // one that was killed must take nothing
 				s.serve(w)
 			} else {
 				next++

@@ -92,7 +92,6 @@ type host struct {
 	flags    script.Flags
 	readOnly bool
 	reply    []byte
-	last     *Command
 }
 
 func (h *host) run(s *Session, sc *script.Script, readOnly bool, keys, args [][]byte) {

@@ -92,19 +92,21 @@ func sortKey(mayStore bool) Handler {
 }
 
 func (o *sorting) run(s *Session, rows *ordered.Rows) error {
-	items := make([]sortItem, 0, rows.Len())
+	items, numeric := make([]sortItem, 0, rows.Len()), true
 	for row := range rows.Range(whole(rows), o.unsorted && o.descending) {
-		item, ok := sortItem{element: row.Name, text: row.Name}, true
+		item := sortItem{element: row.Name, text: row.Name}
 		if o.by != nil && !o.unsorted {
 			item.text = s.substitute(o.by, row.Name)
 		}
 		if !o.unsorted && !o.alpha {
-			if item.score, ok = parseWeight(item.text); !ok {
-				return Error("ERR One or more scores can't be converted into double")
-			}
+			score, ok := parseWeight(item.text)
+			item.score, numeric = score, numeric && ok
 		}
 		items = append(items, item)
 		s.breathe()
+	}
+	if !numeric {
+		return Error("ERR One or more scores can't be converted into double")
 	}
 	if !o.unsorted {
 		slices.SortStableFunc(items, func(a, b sortItem) int {

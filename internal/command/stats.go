@@ -82,11 +82,11 @@ func (s *Session) endCounts() {
 // Stats are a store's counts at one moment.
 type Stats struct {
 	Blocked, Hits, Misses, Expired, Calls int64
-	Commands                              []CommandStats // those that have been called
+	Commands                              []Usage // those that have been called
 }
 
-// CommandStats are a command's calls, and their time in turns. What a script calls is timed as part of the script.
-type CommandStats struct {
+// Usage is a command's calls, and their time in turns. What a script calls is timed as part of the script.
+type Usage struct {
 	Name  string
 	Calls int64
 	Time  time.Duration
@@ -101,7 +101,7 @@ func (st *Store) Stats() Stats {
 		stats.Expired += st.tallies[i].expired.Load()
 	}
 	for _, c := range st.Table.numbered {
-		sum := CommandStats{Name: c.Name}
+		sum := Usage{Name: c.Name}
 		for i := range st.tallies {
 			sum.Calls += st.tallies[i].commands[c.number].calls.Load()
 			sum.Time += time.Duration(st.tallies[i].commands[c.number].nanos.Load())

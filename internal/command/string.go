@@ -251,11 +251,12 @@ func appendString(s *Session, args [][]byte) error {
 
 func setRange(s *Session, args [][]byte) error {
 	offset, err := parseInt(args[2])
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	} else if offset < 0 {
+	case offset < 0:
 		return Error("ERR offset is out of range")
-	} else if len(args[3]) == 0 {
+	case len(args[3]) == 0:
 		return strlen(s, args)
 	}
 	e, err := s.findAs(args[1], keyspace.String)

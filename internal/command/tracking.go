@@ -216,10 +216,12 @@ func (s *Session) writeInvalidation(messages []*hub.Message) (taken int) {
 
 // groupBroadcasts brings together those for one prefix, among each run of them.
 func groupBroadcasts(messages []*hub.Message) {
-	for from, to := 0, 0; from < len(messages); from = to + 1 {
-		for to = from; to < len(messages) && messages[to].Kind == hub.Broadcast; {
-			to++
+	for len(messages) > 0 {
+		n := 0
+		for n < len(messages) && messages[n].Kind == hub.Broadcast {
+			n++
 		}
-		slices.SortStableFunc(messages[from:to], func(a, b *hub.Message) int { return strings.Compare(a.Topic, b.Topic) })
+		slices.SortStableFunc(messages[:n], func(a, b *hub.Message) int { return strings.Compare(a.Topic, b.Topic) })
+		messages = messages[max(n, 1):]
 	}
 }

@@ -158,11 +158,11 @@ func (s *Session) answer(c *Command, args [][]byte) {
 	if s.overflowing() && c.Name != "exec" {
 		s.Out.Buf, err = s.Out.Buf[:before], errLongReply
 	}
-	if err == nil {
-		return
-	} else if errors.Is(err, errWouldBlock) {
+	switch {
+	case err == nil:
+	case errors.Is(err, errWouldBlock):
 		s.Out.NullArray()
-	} else {
+	default:
 		s.Out.Error(err.Error())
 	}
 }
