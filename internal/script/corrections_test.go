@@ -17,6 +17,7 @@ func TestCompilerCorrections(t *testing.T) {
 		{"local function f() return 9 end return #{1, 2, x = f()}", "2"},
 		{"return #loadstring('return {' .. ('1,'):rep(50) .. 'unpack{2, 3}}')()", "52"},
 		{"return #loadstring('return {' .. ('1,'):rep(26000) .. '}')()", "26000"},
+		{"local n = 0 while (not nil or n) and n < 3 do n = n + 1 end return n", "3"},
 		{"return 0010, 1e999", "10 inf"},
 	})
 }

@@ -2,10 +2,13 @@ package script
 
 import (
 	"fmt"
+	"runtime/debug"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 )
+
+const stackOverflow = "stack overflow"
 
 // A failure is a Lua error. Go functions raise one by panicking with it, and protect catches it.
 type failure struct {
@@ -138,7 +141,7 @@ func (c call) explain(p any) *failure {
 		_, message, _ := strings.Cut(p.Object.String(), " ") // what comes before is its idea of the place
 		f = c.translate(message)
 	default:
-		f = c.translate(fmt.Sprint(p))
+		f = c.fault(p)
 	}
 	if f.chunk == nil {
 		// Redis looks no further than the caller of a library function.
@@ -151,6 +154,17 @@ func (c call) explain(p any) *failure {
 	return f
 }
 
+// fault handles a panic that is no Lua error. All but one are bugs, here or in
+// the Host, and a script must not catch one and carry on with a command half done.
+func (c call) fault(p any) *failure {
+	if p == "lua callstack overflow" {
+		return c.runtimeError(stackOverflow)
+	}
+	c.r.logger.Error("a script met an internal error", "script", c.r.script.SHA, "panic", p, "stack", string(debug.Stack()))
+	c.r.stop("ERR Script stopped by an internal error; see the server's log")
+	return c.r.stopFailure()
+}
+
 // translate gives Lua's words for an error of the interpreter's own. Wrong
 // operands can only be tables here, since other values have primitiveHandlers.
 func (c call) translate(message string) *failure {
@@ -159,8 +173,8 @@ func (c call) translate(message string) *failure {
 		return c.operandError("call", operatorMark, 0)
 	case message == "__unm undefined", strings.HasPrefix(message, "cannot perform"):
 		return c.operandError("perform arithmetic on", operatorMark, 0)
-	case message == "lua callstack overflow", message == "registry overflow":
-		message = "stack overflow"
+	case message == "registry overflow":
+		message = stackOverflow
 	}
 	if types, ok := strings.CutPrefix(message, "attempt to compare "); ok {
 		if a, b, _ := strings.Cut(types, " with "); a == b {

@@ -2,7 +2,6 @@ package script
 
 import (
 	"math"
-	"math/big"
 
 	lua "github.com/yuin/gopher-lua"
 )
@@ -14,8 +13,8 @@ var mathLibrary = library{
 	"ceil":  unary(math.Ceil),
 	"floor": unary(math.Floor),
 	"sqrt":  unary(math.Sqrt),
-	"exp":   unary(math.Exp),
-	"log":   unary(math.Log),
+	"exp":   unary(exp),
+	"log":   unary(log),
 	"log10": unary(log10),
 	"sin":   unary(math.Sin),
 	"cos":   unary(math.Cos),
@@ -73,37 +72,6 @@ func extreme(beats func(x, best float64) bool) func(call) int {
 		}
 		return c.give(lua.LNumber(best))
 	}
-}
-
-// log10 is exact for powers of ten, whose digits scripts count with it. Go's gives 2.9999999999999996 for 1000.
-func log10(x float64) float64 {
-	y := math.Log10(x)
-	if whole := math.Round(y); isFinite(y) && math.Pow10(int(whole)) == x {
-		return whole
-	}
-	return y
-}
-
-// power rounds a whole power once, as C does. Go rounds at each multiplication.
-func power(x, y float64) float64 {
-	const precision, maxExponent = 128, 1 << 16
-	rough := math.Pow(x, y)
-	exact := y >= 0 && x == math.Trunc(x) && math.Abs(rough) < 1<<53
-	if exact || y == 2 || y != math.Trunc(y) || math.Abs(y) > maxExponent || rough == 0 || !isFinite(rough) || !isFinite(x) {
-		return rough
-	}
-	result, square := big.NewFloat(1).SetPrec(precision), big.NewFloat(x).SetPrec(precision)
-	for n := int(math.Abs(y)); n > 0; n /= 2 {
-		if n%2 == 1 {
-			result.Mul(result, square)
-		}
-		square.Mul(square, square)
-	}
-	if y < 0 {
-		result.Quo(big.NewFloat(1), result)
-	}
-	f, _ := result.Float64()
-	return f
 }
 
 // A rand48 is the state of POSIX's lrand48, which Redis uses on every system.

@@ -108,6 +108,15 @@ func TestStop(t *testing.T) {
 	checkWorks(t, r)
 }
 
+func TestPanicEndsTheScript(t *testing.T) {
+	r := newTestRunner()
+	got := eval(t, r, hostFunc(func([][]byte) string { panic("a bug") }), "pcall(redis.call, 'get') return 1")
+	if !strings.HasPrefix(got, "-ERR Script stopped by an internal error") {
+		t.Errorf("got %s", got)
+	}
+	checkWorks(t, r)
+}
+
 func TestCoroutinesEndWithTheirScript(t *testing.T) {
 	const many = 100
 	before := runtime.NumGoroutine()

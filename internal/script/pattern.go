@@ -108,7 +108,7 @@ func (m *matcher) advance(i int, p string) (end int, rest string) {
 		}
 	}
 	class, rest := m.cutClass(p)
-	if rest == "" || !strings.Contains("?*+-", rest[:1]) {
+	if rest == "" || !strings.ContainsAny(rest[:1], "?*+-") {
 		return matchIf(m.has(i, class), i+1), rest
 	}
 	switch count, rest := rest[0], rest[1:]; count {
@@ -272,7 +272,8 @@ func (m *matcher) has(i int, class string) bool {
 
 func inSet(b byte, set string) bool {
 	set, negated := strings.CutPrefix(set[1:len(set)-1], "^")
-	for found := false; set != ""; {
+	for set != "" {
+		var found bool
 		switch {
 		case set[0] == '%' && len(set) > 1:
 			found, set = inEscape(b, set[1]), set[2:]

@@ -73,7 +73,8 @@ func (c call) readKeyed(kind byte, n int, b []byte) (lua.LValue, []byte) {
 		name = "map"
 	}
 	for range n {
-		var key, v lua.LValue = nil, lua.LTrue
+		var key lua.LValue
+		v := lua.LValue(lua.LTrue)
 		if key, b = c.read(b); kind == '%' {
 			v, b = c.read(b)
 		}

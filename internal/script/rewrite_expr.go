@@ -64,11 +64,19 @@ func (w *rewriter) expr(e ast.Expr) ast.Expr {
 	case *ast.UnaryLenOpExpr:
 		return w.operation(w.site(e.Line(), e.Expr), opLength, w.expr(e.Expr))
 	case *ast.UnaryNotOpExpr:
-		e.Expr = w.expr(e.Expr)
+		e.Expr = w.tested(e.Expr)
 	case *ast.RelationalOpExpr:
 		e.Lhs, e.Rhs = w.expr(e.Lhs), w.expr(e.Rhs)
 	case *ast.LogicalOpExpr:
-		e.Lhs, e.Rhs = w.expr(e.Lhs), w.expr(e.Rhs)
+		e.Lhs, e.Rhs = w.tested(e.Lhs), w.expr(e.Rhs)
+	}
+	return e
+}
+
+// tested hides a constant whose truth is tested. It would compile to a bare jump, which must not start a loop.
+func (w *rewriter) tested(e ast.Expr) ast.Expr {
+	if e = w.expr(e); is[ast.ConstExpr](e) {
+		return w.operation(e.Line(), opPass, e)
 	}
 	return e
 }

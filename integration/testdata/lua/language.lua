@@ -108,3 +108,6 @@ return {tostring(coroutine.running()), coroutine.wrap(function() return type(cor
 coroutine.yield()
 coroutine.create(tostring)
 return coroutine.wrap(function() coroutine.yield(redis.call('echo', 'from inside')) end)()
+-- Loops that start with a constant
+local n = 0 while (not nil or n) and n < 3 do n = n + 1 end return n
+local n = 0 while (1 and true) ~= (n > 2) do n = n + 1 end return n

@@ -104,3 +104,5 @@ return {bit.band(0xff, 0x3c, 0x0f), bit.bor(1, 2, 4), bit.bxor(5, 3), bit.lshift
 return {bit.tohex(255), bit.tohex(-1, -4), bit.tohex(0x1234, 2), bit.tohex(1, 20), bit.tohex(1, 0), bit.tohex(65535, -2147483648)}
 return bit.band()
 return bit.bor(1, 'x')
+-- Scores made with powers and logarithms show all their digits
+return string.format('%.17g %.17g %.17g %.17g %.17g', 19.5 ^ 1.8, (-3.5) ^ 7, math.exp(-2.5), math.log(7), math.log10(1000))
