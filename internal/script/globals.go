@@ -43,7 +43,7 @@ func init() {
 		"math":      freeze(mathLibrary.table(mathConstants)),
 		"coroutine": freeze(coroutineLibrary.table(nil)),
 		"redis":     freeze(redisLibrary.table(redisConstants)),
-		"cjson":     freeze(jsonTable(func(r *Runner) *jsonOptions { return &r.json })),
+		"cjson":     freeze(jsonTable((*Runner).jsonOptions)),
 		"cmsgpack":  freeze(msgpackLibrary.table(msgpackConstants)),
 		"struct":    freeze(structLibrary.table(nil)),
 		"bit":       freeze(bitLibrary.table(nil)),
@@ -99,7 +99,7 @@ func (r *Runner) contents(t *lua.LTable) *lua.LTable {
 
 func (r *Runner) visibleGlobals() *lua.LTable {
 	if r.allGlobals == nil {
-		r.allGlobals = record(fields{"KEYS": r.keys, "ARGV": r.args})
+		r.allGlobals = record(fields{"KEYS": r.keys.table, "ARGV": r.args.table})
 		r.allGlobals.Metatable = globals.Metatable
 		for name, v := globals.Next(lua.LNil); name != lua.LNil; name, v = globals.Next(name) {
 			r.allGlobals.RawSet(name, v)

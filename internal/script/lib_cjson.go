@@ -30,6 +30,13 @@ var defaultJSON = jsonOptions{
 	sparseAsObject: "off", keepBuffer: "on", encodeInvalid: "off", decodeInvalid: "on",
 }
 
+func (r *Runner) jsonOptions() *jsonOptions {
+	if r.json == nil {
+		r.json = new(defaultJSON)
+	}
+	return r.json
+}
+
 func jsonTable(options func(*Runner) *jsonOptions) *lua.LTable {
 	setter := func(most int, set func(call, *jsonOptions) int) func(call) int {
 		return func(c call) int {
@@ -63,8 +70,8 @@ func jsonTable(options func(*Runner) *jsonOptions) *lua.LTable {
 		}),
 		"new": func(c call) int {
 			c.r.spend(8 * stepBytes)
-			own := defaultJSON
-			return c.give(jsonTable(func(*Runner) *jsonOptions { return &own }))
+			own := new(defaultJSON)
+			return c.give(jsonTable(func(*Runner) *jsonOptions { return own }))
 		},
 	}.table(fields{"null": jsonNull, "_NAME": lua.LString("cjson"), "_VERSION": lua.LString("2.1.0")})
 }

@@ -21,7 +21,7 @@ var (
 	opBound    = operator(loopBound)
 	opBuilder  = operator(builder)
 	opNumbered = operator(numbered)
-	opInputs   = operator(func(c call) int { return c.give(c.r.keys, c.r.args) })
+	opInputs   = operator(func(c call) int { return c.give(c.r.keys.table, c.r.args.table) })
 	opPass     = operator(func(c call) int { return c.GetTop() })
 	opReadOnly = operator(func(c call) int { panic(c.errorf(readOnly)) })
 )

@@ -3,7 +3,6 @@ package script
 import (
 	"log/slog"
 	"runtime"
-	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -31,21 +30,21 @@ type Runner struct {
 	logger *slog.Logger
 	random rand48
 
-	root    *lua.LState
-	threads [maxNesting]*lua.LState // one for each depth of pcall
-	command command
+	root       *lua.LState
+	threads    [maxNesting]*lua.LState // one for each depth of pcall
+	keys, args input
+	command    command
 }
 
 // A run is what lasts for one Run.
 type run struct {
-	script     *Script
-	keys, args *lua.LTable
-	host       Host
-	out        *resp.Writer
+	script *Script
+	host   Host
+	out    *resp.Writer
 
-	allGlobals *lua.LTable // with KEYS and ARGV, once the script has looked in _G
-	resp3      bool        // as redis.setresp chose
-	json       jsonOptions
+	allGlobals *lua.LTable  // with KEYS and ARGV, once the script has looked in _G
+	resp3      bool         // as redis.setresp chose
+	json       *jsonOptions // once the script has used cjson
 	nesting    int
 	caught     *failure // on its way from guard to protect
 	coroutines map[*lua.LState]*coroutine
@@ -54,13 +53,18 @@ type run struct {
 
 // NewRunner returns a Runner whose redis.log writes to logger.
 func NewRunner(logger *slog.Logger) *Runner {
-	return &Runner{meter: meter{limit: maxMemory}, logger: logger, random: firstRandom, root: newRoot()}
+	return &Runner{
+		meter: meter{limit: maxMemory}, logger: logger, random: firstRandom,
+		root: newRoot(), keys: newInput(), args: newInput(),
+	}
 }
 
 // Run runs s and writes exactly one reply to out, which is an error if s fails.
 func (r *Runner) Run(s *Script, keys, args [][]byte, host Host, out *resp.Writer) {
 	r.start()
-	r.run = run{script: s, keys: wordList(keys), args: wordList(args), host: host, out: out, json: defaultJSON}
+	r.run = run{script: s, host: host, out: out}
+	r.keys.fill(keys)
+	r.args.fill(args)
 	before := out.Buf
 	thread := r.spareThread()
 	thread.Push(runMain)
@@ -82,31 +86,17 @@ var runMain = native(func(c call) int {
 	return 0
 })
 
-// wordList cuts its strings from one allocation.
-func wordList(words [][]byte) *lua.LTable {
-	size := 0
-	for _, word := range words {
-		size += len(word)
-	}
-	var all strings.Builder
-	all.Grow(size)
-	t := newTable(len(words))
-	for i, word := range words {
-		all.Write(word)
-		t.RawSetInt(i+1, lua.LString(all.String()[all.Len()-len(word):]))
-	}
-	return t
-}
-
 func (r *Runner) finish() {
 	for _, co := range r.coroutines {
 		co.abandon()
 	}
 	r.run = run{}
+	r.keys.reset()
+	r.args.reset()
 	if r.floor == 0 {
 		return // it was too short to have left much behind
 	}
-	r.command = command{}
+	r.keys, r.args, r.command = newInput(), newInput(), command{}
 	if r.peak > r.limit/32 {
 		clear(r.threads[:]) // their dead frames still refer to the script's values
 	}

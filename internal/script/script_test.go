@@ -158,8 +158,8 @@ func TestScriptsAreIsolated(t *testing.T) {
 			t.Errorf("%s: got %s", source, got)
 		}
 	}
-	eval(t, r, nil, "cjson.encode_number_precision(1) redis.setresp(3) KEYS.x = 1 setmetatable(ARGV, {})")
-	if got, want := eval(t, r, nil, "return {cjson.encode(1.25), true, KEYS.x or getmetatable(ARGV)}"), "*2 $4 1.25 :1"; got != want {
+	eval(t, r, nil, "cjson.encode_number_precision(1) redis.setresp(3) KEYS.x, KEYS[2] = 1, 2 setmetatable(ARGV, {})")
+	if got, want := eval(t, r, nil, "return {cjson.encode(1.25), true, KEYS.x or KEYS[2] or getmetatable(ARGV)}"), "*2 $4 1.25 :1"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
