@@ -3,6 +3,8 @@ package command
 import (
 	"crypto/sha1"
 	"encoding/hex"
+	"fmt"
+	"runtime/debug"
 
 	"github.com/laurel/laurel/internal/keyspace"
 	"github.com/laurel/laurel/internal/resp"
@@ -108,6 +110,13 @@ func (h *host) run(s *Session, sc *script.Script, readOnly bool, keys, args [][]
 
 // Call implements script.Host.
 func (h *host) Call(args [][]byte, resp3 bool) []byte {
+	// The sandbox would turn a panic into an error, but a write that panics may leave memory half changed.
+	defer func() {
+		if cause := recover(); cause != nil {
+			go panic(fmt.Sprintf("%v\n%s", cause, debug.Stack()))
+			select {}
+		}
+	}()
 	s := h.session
 	out := s.Out
 	s.Out = resp.Writer{Buf: h.reply[:0], RESP3: resp3}
@@ -120,6 +129,12 @@ func (h *host) Call(args [][]byte, resp3 bool) []byte {
 	// The script reuses the arguments' bytes, which the recent entry's key is among.
 	h.reply, s.Out, s.recent.shard = s.Out.Buf, out, nil
 	return h.reply
+}
+
+// Permits implements script.Gate. With no passwords, every command is permitted.
+func (h *host) Permits(args [][]byte) (known, permitted bool) {
+	_, err := h.session.store.Table.find(args)
+	return err == nil, true
 }
 
 func (h *host) admit(args [][]byte) (*Command, error) {
@@ -183,10 +198,7 @@ func scriptFlush(s *Session, args [][]byte) error {
 }
 
 func scriptKill(s *Session, _ [][]byte) error {
-	return s.store.Scripts.kill(s)
-}
-
-func (sc *Scripts) kill(s *Session) error {
+	sc := &s.store.Scripts
 	sc.mu.Lock()
 	defer sc.mu.Unlock()
 	if sc.started == 0 {

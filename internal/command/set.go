@@ -46,7 +46,8 @@ func (s *Session) addMembers(key []byte, names [][]byte) (added int, err error) 
 			continue
 		}
 		s.form = formWith(keyspace.Set, s.form, c.Len()+1, name, nil)
-		put(c, memberScore(s.form, name, descending.endScore(c)), name)
+		key := scoreKey(memberScore(s.form, name, descending.endScore(c)))
+		c.Add(key[:], name, 0)
 		added++
 	}
 	if added > 0 {

@@ -85,7 +85,7 @@ func (s *Shard) Set(key []byte, old, v Value) {
 	if s.keys.Len() == 0 {
 		s.keys.KeepPaged()
 	}
-	v.encode(s.keys.PutValue(nil, key, v.storedLen()))
+	v.encode(s.keys.PutValue(nil, key, v.roomAfter(&old)))
 	if !s.keys.HasRoom(maxGrowth) {
 		crowded.Store(true)
 	}
@@ -94,9 +94,13 @@ func (s *Shard) Set(key []byte, old, v Value) {
 // Grow lengthens a key's string with zeros, and returns all of it to be changed. It keeps the deadline.
 func (s *Shard) Grow(key []byte, old Value, form uint8, length int) []byte {
 	s.sets++
+	if old.room > old.storedLen() {
+		old.Bytes = bytes.Clone(old.Bytes)
+		old.encode(s.keys.PutValue(nil, key, old.storedLen()))
+	}
 	old.Form, old.Bytes = form, nil
 	row := s.keys.Grow(key, old.storedLen()+length)
-	old.encode(row)
+	old.encode(row[:old.storedLen()])
 	return row[old.storedLen():]
 }
 

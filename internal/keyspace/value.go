@@ -35,6 +35,7 @@ type Value struct {
 	Deadline int64  // in Unix milliseconds; 0 for none
 	Bytes    []byte // the string or the small form, valid until the shard changes
 	object   *object
+	room     int // that it has in its key's row
 }
 
 // An object is a large collection, which a key's row names by its handle.
@@ -67,15 +68,19 @@ func (v *Value) Large() *ordered.Rows {
 	return &v.object.rows.Rows
 }
 
-// A key's row holds a tag, then a deadline if it has one, then bytes or a handle.
+// A key's row holds a tag, then a deadline if it has one, then bytes or a handle,
+// and then perhaps zeros that end with their own count.
 const (
-	typeBits    = 0x0f
+	typeBits    = 0x07
+	hasPadding  = 0x08
 	formShift   = 4
 	hasDeadline = 0x40
 	hasHandle   = 0x80
 
 	deadlineBytes = 8
 	handleBytes   = 4
+	longPadding   = 0xff // the count is in the two bytes before
+	maxPadded     = 16 << 10
 )
 
 func (v *Value) storedLen() int {
@@ -89,6 +94,22 @@ func (v *Value) storedLen() int {
 	return n
 }
 
+// roomAfter returns how long a row the value should get, in place of an old one. A
+// row that changes its length must move, which costs more than all the rest of a
+// small write. So a value that shrinks stays, and a collection that grows gets room to spare.
+func (v *Value) roomAfter(old *Value) int {
+	switch n := v.storedLen(); {
+	case n > maxPadded || old.Type != v.Type:
+		return n
+	case n <= old.room && old.room <= n+n/2+deadlineBytes:
+		return old.room
+	case n > old.room && len(v.Bytes) > len(old.Bytes) && v.Type != String:
+		return n + n/4
+	default:
+		return n
+	}
+}
+
 func (v *Value) encode(b []byte) {
 	tag, rest := byte(v.Type)|v.Form<<formShift, b[1:]
 	if v.Deadline != 0 {
@@ -100,6 +121,12 @@ func (v *Value) encode(b []byte) {
 		tag |= hasHandle
 	}
 	copy(rest, v.Bytes)
+	if padding := b[v.storedLen():]; len(padding) > 0 {
+		clear(padding)
+		if tag, b[len(b)-1] = tag|hasPadding, byte(min(len(padding), longPadding)); len(padding) >= longPadding {
+			binary.LittleEndian.PutUint16(b[len(b)-3:], uint16(len(padding)))
+		}
+	}
 	b[0] = tag
 }
 
@@ -107,6 +134,13 @@ func (v *Value) encode(b []byte) {
 func (v *Value) decode(b []byte) (handle uint32, large bool) {
 	tag, rest := b[0], b[1:]
 	*v = Value{Type: Type(tag & typeBits), Form: tag >> formShift & 3}
+	if v.room = len(b); tag&hasPadding != 0 {
+		padding := int(b[len(b)-1])
+		if padding == longPadding {
+			padding = int(binary.LittleEndian.Uint16(b[len(b)-3:]))
+		}
+		rest = rest[:len(rest)-padding]
+	}
 	if tag&hasDeadline != 0 {
 		v.Deadline, rest = int64(binary.LittleEndian.Uint64(rest)), rest[deadlineBytes:]
 	}

@@ -1,6 +1,10 @@
 package ordered
 
-import "github.com/laurel/laurel/internal/page"
+import (
+	"encoding/binary"
+
+	"github.com/laurel/laurel/internal/page"
+)
 
 const (
 	arenaPageBytes = 4096
@@ -131,15 +135,15 @@ func (a *arena) victim() (id uint32, ok bool) {
 	return 0, false
 }
 
-// next returns the first row left in a page that is being emptied. It searches
-// from the last one removed, or from the start if that is zero.
-func (a *arena) next(id uint32, removed ref) (ref, bool) {
-	if a.addr[id] == 0 {
-		return 0, false
+// next returns the first row in a shared page at or after an offset.
+func (a *arena) next(id uint32, offset int) (ref, bool) {
+	b := a.addr[id].Bytes(arenaPageBytes)
+	for offset = max(offset+offset&1, arenaHeaderBytes); offset < len(b); offset += 2 {
+		if b[offset] != 0 {
+			return refTo(id, offset), true
+		} else if offset%8 == 0 && binary.NativeEndian.Uint64(b[offset:]) == 0 {
+			offset += 6
+		}
 	}
-	b, offset := a.addr[id].Bytes(arenaPageBytes), max(removed.offset(), arenaHeaderBytes)
-	for b[offset] == 0 {
-		offset += 2
-	}
-	return refTo(id, offset), true
+	return 0, false
 }

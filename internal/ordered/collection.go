@@ -68,9 +68,18 @@ func (c *Collection) Put(key Key, name []byte) { c.PutValue(key, name, 0) }
 // PutValue is Put for a row with a value, which the caller copies into the
 // bytes returned before it uses the collection again.
 func (c *Collection) PutValue(key Key, name []byte, valueLen int) []byte {
+	return c.put(key, name, valueLen, c.shape.Repeats)
+}
+
+// Add is PutValue for a name that the caller has just found to be missing.
+func (c *Collection) Add(key Key, name []byte, valueLen int) []byte {
+	return c.put(key, name, valueLen, true)
+}
+
+func (c *Collection) put(key Key, name []byte, valueLen int, isNew bool) []byte {
 	if c.large == nil {
 		c.own()
-		if old := new(Row); !c.shape.Repeats {
+		if old := new(Row); !isNew {
 			if _, offset := c.small.find(name, old); offset != 0 {
 				if len(old.Value) == valueLen && old.Key.compare(key) == 0 {
 					return old.Value
@@ -115,12 +124,8 @@ func (c *Collection) DeleteRange(s Span, pace func()) {
 	switch {
 	case s.Len() == 0:
 	case c.large == nil:
-		offset := packedHeader
-		for range s.From {
-			offset = c.small.skip(offset, c.small.width())
-		}
 		c.own()
-		c.small.remove(offset, s.Len())
+		c.small.remove(c.small.offsetOf(s.From), s.Len())
 	case s.Len() > c.Len()/2 && !c.keepPaged:
 		// Copying the few that stay is quicker than removing the many.
 		kept := c.Copy(pace, Span{0, s.From}, Span{s.To, c.Len()})

@@ -6,12 +6,13 @@ import "encoding/binary"
 type route uint64
 
 const (
-	stepBits   = 6
-	routeBits  = stepBits * maxHeight
-	guessBits  = 10
-	noRoute    = ^route(0) // its first step is past any branch's last child
-	routeMask  = 1<<routeBits - 1
-	goldenGain = 0x9e3779b97f4a7c15
+	stepBits     = 6
+	routeBits    = stepBits * maxHeight
+	minGuessRows = 1 << 10 // for fewer, guesses would be much of the memory
+	guessBits    = 10
+	noRoute      = ^route(0) // its first step is past any branch's last child
+	routeMask    = 1<<routeBits - 1
+	goldenGain   = 0x9e3779b97f4a7c15
 )
 
 // guesses keep the routes that a Lookahead took, so that the operations it
@@ -29,6 +30,9 @@ func (g *guesses) slot(to *probe) (slot *route, tag route) {
 
 func (p *paged) guess(to *probe, r route) {
 	if p.guesses == nil {
+		if p.count < minGuessRows {
+			return
+		}
 		p.guesses = new(guesses)
 	}
 	slot, tag := p.guesses.slot(to)

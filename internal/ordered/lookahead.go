@@ -68,6 +68,15 @@ func (l *Lookahead) Range(r *Rows, s Span) {
 	}
 }
 
+// move expects a row to be moved, which changes its slots in the index and the tree.
+func (l *Lookahead) move(p *paged, at ref) {
+	if !p.repeats {
+		hash := p.hashAt(at)
+		prefetch(p.index.addr[p.pageOf(hash)] + page.Addr(homeOf(hash)*cacheLine))
+	}
+	l.walk(p).probe.aim(p.order(at), at)
+}
+
 func (l *Lookahead) walk(p *paged) *walk {
 	l.walks = append(l.walks, walk{in: p, level: p.height, id: p.root})
 	return &l.walks[len(l.walks)-1]

@@ -35,9 +35,10 @@ func (p packed) skip(offset, width int) int {
 	if h := int(p[offset]); h&0x81 == 0 {
 		return offset + width + h>>1
 	}
-	var row Row
-	return offset + decode(p[offset:], width, &row)
+	return p.skipLong(offset, width)
 }
+
+func (p packed) skipLong(offset, width int) int { return offset + decode(p[offset:], width, new(Row)) }
 
 // find reads a name's row, and returns its rank and offset. The offset is zero if there is none.
 func (p packed) find(name []byte, row *Row) (rank, offset int) {
@@ -50,8 +51,10 @@ func (p packed) find(name []byte, row *Row) (rank, offset int) {
 		}
 		if p[offset]&1 == 0 {
 			offset += end
+		} else if length := int(p[offset+end]); length < 0x80 {
+			offset += end + 1 + length
 		} else {
-			offset = p.skip(offset, width)
+			offset = p.skipLong(offset, width)
 		}
 	}
 	*row = Row{}
@@ -66,19 +69,26 @@ func sameName(a, b []byte) bool {
 // seek returns the rank and offset of the first row that is not before key and name.
 func (p packed) seek(key Key, name []byte) (rank, offset int) {
 	width, word := p.width(), key.Word()
-	var row Row
-	for offset = packedHeader; offset < len(p); rank++ {
-		n := decode(p[offset:], width, &row)
-		if w := row.Key.Word(); w > word {
+	for offset = packedHeader; offset < len(p); offset, rank = p.skip(offset, width), rank+1 {
+		start, end := bounds(p[offset:], width)
+		order := p[offset+start : offset+end]
+		if w := Key(order[:width]).Word(); w > word {
 			break
 		} else if w == word {
-			if c := row.Key.compare(key); c > 0 || c == 0 && bytes.Compare(row.Name, name) >= 0 {
+			if c := Key(order[:width]).compare(key); c > 0 || c == 0 && bytes.Compare(order[width:], name) >= 0 {
 				break
 			}
 		}
-		offset += n
 	}
 	return rank, offset
+}
+
+func (p packed) offsetOf(rank int) int {
+	width, offset := p.width(), packedHeader
+	for range rank {
+		offset = p.skip(offset, width)
+	}
+	return offset
 }
 
 // hasRoom reports whether one more row would leave the rows small.

@@ -2,6 +2,7 @@ package ordered
 
 import (
 	"math/rand/v2"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 )
@@ -165,13 +166,23 @@ func (p *paged) tidy() {
 		return
 	}
 	id, ok := p.arena.victim()
+	if !ok {
+		return
+	}
 	var row Row
-	for at := ref(0); ok; {
-		if at, ok = p.arena.next(id, at); ok {
-			n := decode(p.arena.read(at), p.width, &row)
-			moved := p.arena.add(n, 0)
-			copy(p.arena.write(moved)[:n], p.arena.read(at))
-			p.relink(p.hash(row.Name), at, moved, n)
-		}
+	refs, ahead := make([]ref, 0, 256), lookaheads.Get().(*Lookahead)
+	defer lookaheads.Put(ahead)
+	for at, ok := p.arena.next(id, 0); ok; at, ok = p.arena.next(id, at.offset()+decode(p.arena.read(at), p.width, &row)) {
+		refs = append(refs, at)
+		ahead.move(p, at)
+	}
+	ahead.Fetch()
+	for _, at := range refs {
+		n := decode(p.arena.read(at), p.width, &row)
+		moved := p.arena.add(n, 0)
+		copy(p.arena.write(moved)[:n], p.arena.read(at))
+		p.relink(p.hash(row.Name), at, moved, n)
 	}
 }
+
+var lookaheads = sync.Pool{New: func() any { return new(Lookahead) }}

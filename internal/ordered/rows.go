@@ -102,11 +102,14 @@ func (r *Rows) Prefixed(prefix []byte) Span {
 }
 
 // At returns the row with that rank, which must exist.
-func (r *Rows) At(rank int) Row {
-	var c Cursor
-	c.Start(r, Span{rank, rank + 1}, false)
-	c.Next()
-	return c.Row
+func (r *Rows) At(rank int) (row Row) {
+	if r.large == nil {
+		decode(r.small[r.small.offsetOf(rank):], r.small.width(), &row)
+	} else {
+		leaf, i := r.large.leafAt(rank)
+		decode(r.large.arena.read(leaf.entry[i].ref()), r.shape.Width, &row)
+	}
+	return row
 }
 
 // A Span is the ranks from From up to, but without, To.
