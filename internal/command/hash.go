@@ -39,12 +39,12 @@ func replyValueLen(s *Session, row *ordered.Row, _ bool) { s.Out.Int(len(row.Val
 func (s *Session) setField(c *ordered.Collection, field, value []byte) bool {
 	var old ordered.Row
 	found := c.Get(field, &old)
-	place := scoreOf(old.Key)
-	if !found {
-		place = descending.endScore(c) + 1
+	if key := wordKey(old.Key.Word()); found {
+		copy(c.PutValue(key[:], field, len(value)), value)
+	} else {
+		key = scoreKey(descending.endScore(c) + 1)
+		copy(c.Append(key[:], field, len(value)), value)
 	}
-	key := scoreKey(place)
-	copy(c.PutValue(key[:], field, len(value)), value)
 	s.form = formWith(keyspace.Hash, s.form, c.Len(), field, value)
 	return !found
 }

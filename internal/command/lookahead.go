@@ -22,7 +22,9 @@ type lookahead struct {
 func (s *Session) lookAhead(calls []Call) {
 	l, large := &s.ahead, false
 	for i := range calls {
-		if c := &calls[i]; c.oneKey && !c.Repeat {
+		if c := &calls[i]; c.Flags&scripting == scripting && c.Stripes == keyspace.AllStripes {
+			s.scriptAhead(c.Args)
+		} else if c.oneKey && !c.Repeat {
 			shard := s.shardOf(c)
 			large = large || shard.HasLarge()
 			s.keyAhead(shard, c.Args[1])
@@ -62,6 +64,20 @@ func (l *lookahead) names(rows *ordered.Rows, names [][]byte, i int, place bool)
 			l.Name(rows, name, place)
 		}
 		l.fetch()
+	}
+}
+
+// scriptAhead guesses that a script with one key looks its few arguments up there, as most do.
+func (s *Session) scriptAhead(args [][]byte) {
+	const maxGuesses = 4
+	if len(args) < 5 || len(args) > 4+maxGuesses || string(args[2]) != "1" {
+		return
+	}
+	v := s.shard(keyspace.StripeOf(args[3])).Peek(args[3])
+	if rows := v.Large(); rows != nil && rows.Cold() {
+		for _, arg := range args[4:] {
+			s.ahead.Name(rows, arg, true)
+		}
 	}
 }
 

@@ -156,7 +156,7 @@ func (s *Session) Refuse(c *Call) {
 	if c.err == nil && (c.command.Flags&WhileBusy == 0 || c.command.Name == "shutdown" && !slices.ContainsFunc(c.Args, isNoSave)) {
 		c.err = ErrBusy
 	}
-	c.Stripes, c.oneKey = 0, false
+	c.Stripes, c.Flags, c.oneKey = 0, 0, false
 }
 
 func isNoSave(arg []byte) bool { return Is(arg, "nosave") }

@@ -46,8 +46,12 @@ func (s *Session) addMembers(key []byte, names [][]byte) (added int, err error) 
 			continue
 		}
 		s.form = formWith(keyspace.Set, s.form, c.Len()+1, name, nil)
-		key := scoreKey(memberScore(s.form, name, descending.endScore(c)))
-		c.Add(key[:], name, 0)
+		if s.form == formCompact {
+			put(c, memberScore(s.form, name, 0), name)
+		} else {
+			key := scoreKey(memberScore(s.form, name, descending.endScore(c)))
+			c.Append(key[:], name, 0)
+		}
 		added++
 	}
 	if added > 0 {

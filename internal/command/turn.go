@@ -52,7 +52,9 @@ func (s *Session) Begin(now int64, held keyspace.Stripes, refusal error) {
 // Run runs planned calls, whose stripes are locked, and returns how many. It
 // stops early when one blocks, leaves work for later, or sends the session a message.
 func (s *Session) Run(calls []Call) (ran int) {
-	s.lookAhead(calls)
+	if s.held != 0 {
+		s.lookAhead(calls)
+	}
 	for told := 0; ran < len(calls); told = len(s.Outbox) {
 		s.dispatch(&calls[ran])
 		if ran++; len(s.ready) > 0 {

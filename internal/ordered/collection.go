@@ -68,18 +68,9 @@ func (c *Collection) Put(key Key, name []byte) { c.PutValue(key, name, 0) }
 // PutValue is Put for a row with a value, which the caller copies into the
 // bytes returned before it uses the collection again.
 func (c *Collection) PutValue(key Key, name []byte, valueLen int) []byte {
-	return c.put(key, name, valueLen, c.shape.Repeats)
-}
-
-// Add is PutValue for a name that the caller has just found to be missing.
-func (c *Collection) Add(key Key, name []byte, valueLen int) []byte {
-	return c.put(key, name, valueLen, true)
-}
-
-func (c *Collection) put(key Key, name []byte, valueLen int, isNew bool) []byte {
 	if c.large == nil {
 		c.own()
-		if old := new(Row); !isNew {
+		if old := new(Row); !c.shape.Repeats {
 			if _, offset := c.small.find(name, old); offset != 0 {
 				if len(old.Value) == valueLen && old.Key.compare(key) == 0 {
 					return old.Value
@@ -88,13 +79,26 @@ func (c *Collection) put(key Key, name []byte, valueLen int, isNew bool) []byte 
 			}
 		}
 		if c.small.hasRoom(key, len(name), valueLen) {
-			value := c.small.insert(key, name, valueLen)
-			c.buffer = c.small
-			return value
+			return c.insertSmall(key, name, valueLen, false)
 		}
 		c.unpack()
 	}
 	return c.large.put(key, name, valueLen)
+}
+
+// Append is PutValue for a row whose name is new and that sorts last. It spares the small form two searches.
+func (c *Collection) Append(key Key, name []byte, valueLen int) []byte {
+	if c.large != nil || !c.small.hasRoom(key, len(name), valueLen) {
+		return c.PutValue(key, name, valueLen)
+	}
+	c.own()
+	return c.insertSmall(key, name, valueLen, true)
+}
+
+func (c *Collection) insertSmall(key Key, name []byte, valueLen int, last bool) []byte {
+	value := c.small.insert(key, name, valueLen, last)
+	c.buffer = c.small
+	return value
 }
 
 // Grow lengthens the value of a row in paged rows, and returns it to be changed. The new bytes are zero.
@@ -160,7 +164,7 @@ func (c *Collection) repack(rows int) {
 	}
 	small := c.buffer[:0]
 	for row := range c.All() {
-		copy(small.insert(row.Key, row.Name, len(row.Value)), row.Value)
+		copy(small.insert(row.Key, row.Name, len(row.Value), true), row.Value)
 	}
 	c.Free()
 	c.small, c.buffer = small, small

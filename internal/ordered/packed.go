@@ -99,14 +99,17 @@ func (p packed) hasRoom(key Key, nameLen, valueLen int) bool {
 }
 
 // insert adds a row whose name is new, and returns the room for its value.
-func (p *packed) insert(key Key, name []byte, valueLen int) []byte {
+func (p *packed) insert(key Key, name []byte, valueLen int, last bool) []byte {
 	if len(*p) == 0 {
 		*p = append(*p, 0, 0, 0)
 	}
 	if key = key.trimmed(); len(key) > p.width() {
 		p.widen(len(key))
 	}
-	_, offset := p.seek(key, name)
+	offset := len(*p)
+	if !last {
+		_, offset = p.seek(key, name)
+	}
 	n, end := storedLen(p.width(), len(name), valueLen), len(*p)
 	b := slices.Grow(*p, n)[:end+n]
 	copy(b[offset+n:], b[offset:end])
