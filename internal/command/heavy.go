@@ -18,7 +18,7 @@ const (
 
 // cost returns the work of visiting n of the rows, counted in rows of a usual size.
 func cost(rows *ordered.Rows, n int) int {
-	if rows.Len() == 0 {
+	if rows.Bytes() < usualRowBytes*rows.Len() || rows.Len() == 0 {
 		return n
 	}
 	return n * (1 + rows.Bytes()/rows.Len()/usualRowBytes)

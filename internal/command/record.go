@@ -17,7 +17,10 @@ func (s *Session) log(db int, args ...[]byte) {
 	if s.replay {
 		return
 	}
-	r := slices.Grow(s.record, totalLen(args)+(len(args)+3)*binary.MaxVarintLen64)
+	r := s.record
+	if len(args) > maxQuickArgs {
+		r = slices.Grow(r, totalLen(args)+(len(args)+3)*binary.MaxVarintLen32)
+	}
 	if len(r) == 0 {
 		r = binary.AppendUvarint(r, uint64(s.Now))
 	}

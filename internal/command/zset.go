@@ -60,7 +60,7 @@ func zincrby(s *Session, args [][]byte) error { return s.add(addOptions{incr: tr
 
 func (s *Session) add(o addOptions, args [][]byte) error {
 	pairs := args[2:]
-	for len(pairs) > 0 && o.parse(pairs[0]) {
+	for len(pairs) > 0 && len(pairs[0]) <= len("incr") && o.parse(pairs[0]) {
 		pairs = pairs[1:]
 	}
 	switch {
@@ -94,8 +94,8 @@ func (s *Session) add(o addOptions, args [][]byte) error {
 			s.ahead.fetch()
 		}
 		var row ordered.Row
-		found := z.Get(pairs[2*i+1], &row)
-		old := scoreOf(row.Key)
+		at := z.Find(pairs[2*i+1], &row)
+		found, old := at != 0, scoreOf(row.Key)
 		if found && o.nx || !found && o.xx {
 			continue
 		}
@@ -114,7 +114,8 @@ func (s *Session) add(o addOptions, args [][]byte) error {
 		} else {
 			continue
 		}
-		put(z, scores[i], pairs[2*i+1])
+		key := scoreKey(scores[i])
+		z.Rekey(at, key[:], pairs[2*i+1])
 		s.form = formWith(keyspace.ZSet, s.form, max(z.Len(), len(scores)), pairs[2*i+1], nil)
 	}
 	if added+updated > 0 && o.incr {

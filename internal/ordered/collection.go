@@ -86,6 +86,21 @@ func (c *Collection) PutValue(key Key, name []byte, valueLen int) []byte {
 	return c.large.put(key, name, valueLen)
 }
 
+// Rekey is Put with a new key, for a row with no value that Find has just looked for. It spares a second search.
+func (c *Collection) Rekey(at Place, key Key, name []byte) {
+	switch {
+	case at != 0 && c.large != nil:
+		c.large.rekey(ref(at), key)
+	case c.large != nil || !c.small.hasRoom(key, len(name), 0):
+		c.Put(key, name)
+	default:
+		if c.own(); at != 0 {
+			c.small.remove(int(at), 1)
+		}
+		c.insertSmall(key, name, 0, false)
+	}
+}
+
 // Append is PutValue for a row whose name is new and that sorts last. It spares the small form two searches.
 func (c *Collection) Append(key Key, name []byte, valueLen int) []byte {
 	if c.large != nil || !c.small.hasRoom(key, len(name), valueLen) {

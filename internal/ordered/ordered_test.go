@@ -181,6 +181,9 @@ func TestAgreesWithSortedSliceWhileViewsAreOpen(t *testing.T) {
 					if got, want := c.Delete([]byte(r.name)), m.delete(r.name); got != want {
 						t.Fatalf("seed %d, step %d: Delete = %v", seed, step, got)
 					}
+				case s.maxValue == 0 && step%3 == 0:
+					c.Rekey(c.Find([]byte(r.name), new(Row)), Key(r.key), []byte(r.name))
+					m.put(r)
 				default:
 					put(c, r)
 					m.put(r)

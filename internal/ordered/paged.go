@@ -82,29 +82,25 @@ func (p *paged) put(key Key, name []byte, valueLen int) []byte {
 		p.count++
 		return value
 	}
-	moves := string(row.Key) != string(key)
-	var way path
-	if moves {
-		p.lift(at, &way)
+	if string(row.Key) != string(key) {
+		p.rekey(at, key)
 	}
 	if len(row.Value) == valueLen {
-		if p.arena.frozen != nil {
-			decode(p.arena.write(at), p.width, &row)
-		}
-		copy(row.Key, key)
-	} else {
-		was, wasLen := at, storedLen(p.width, len(name), len(row.Value))
-		at, row.Value = p.store(key, name, valueLen)
-		p.indexReplace(hash, was, at)
-		if !moves {
-			p.treeReplace(was, at)
-		}
-		p.arena.remove(was, wasLen)
+		decode(p.arena.write(at), p.width, &row)
+		return row.Value
 	}
-	if moves {
-		p.land(at, &way)
-	}
-	return row.Value
+	moved, value := p.store(key, name, valueLen)
+	p.relink(hash, at, moved, storedLen(p.width, len(name), len(row.Value)))
+	return value
+}
+
+func (p *paged) rekey(at ref, key Key) {
+	var way path
+	p.thaw()
+	p.lift(at, &way)
+	p.arena.write(at)
+	copy(p.order(at), key)
+	p.land(at, &way)
 }
 
 // resize lengthens a row's value. A long row gets

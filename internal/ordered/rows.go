@@ -51,12 +51,18 @@ func (r *Rows) Bytes() int {
 }
 
 // Get reads the row with that name, and reports whether there is one.
-func (r *Rows) Get(name []byte, row *Row) bool {
+func (r *Rows) Get(name []byte, row *Row) bool { return r.Find(name, row) != 0 }
+
+// A Place is where a row lies, until the collection changes. Zero is nowhere.
+type Place uint32
+
+// Find is Get for a caller that may go on to Rekey the row.
+func (r *Rows) Find(name []byte, row *Row) Place {
 	if r.large == nil {
 		_, offset := r.small.find(name, row)
-		return offset != 0
+		return Place(offset)
 	}
-	return r.large.find(r.large.hash(name), name, row) != 0
+	return Place(r.large.find(r.large.hash(name), name, row))
 }
 
 // Rank returns how many rows come before the named one, and its key.
