@@ -1,5 +1,7 @@
 package ordered
 
+import "github.com/laurel/laurel/internal/page"
+
 // So few rows are not fetched ahead: they are the top, or a Lookahead has done it.
 const fewRows = 10
 
@@ -12,9 +14,9 @@ type Cursor struct {
 	reverse bool
 	byHash  bool // left counts the index's buckets, not ranks
 
-	// A leaf's refs, or the small form's offsets. Going down from the root for
+	// Where a leaf's rows lie, or the small form's offsets. Going down from the root for
 	// every leaf costs little, and links between leaves would be copied for views.
-	batch      [maxPackedRows]uint32
+	batch      [maxPackedRows]page.Addr
 	next, stop int
 }
 
@@ -47,7 +49,7 @@ func (c *Cursor) Next() bool {
 		c.next -= 2
 	}
 	if r.large != nil {
-		decode(r.large.arena.read(ref(at)), r.shape.Width, &c.Row)
+		decode(at.Bytes(anyLength), r.shape.Width, &c.Row)
 	} else {
 		decode(r.small[at:], r.small.width(), &c.Row)
 	}
@@ -67,7 +69,7 @@ func (c *Cursor) refill() bool {
 		small := c.rows.small
 		width, offset := small.width(), packedHeader
 		for i := range c.left.To {
-			c.batch[i] = uint32(offset)
+			c.batch[i] = page.Addr(offset)
 			offset = small.skip(offset, width)
 		}
 		got, c.left = c.left, Span{}
@@ -90,8 +92,8 @@ func (c *Cursor) readLeaf(p *paged) Span {
 		c.left.From += len(entries)
 	}
 	for i, e := range entries {
-		if c.batch[i] = uint32(e.ref()); len(entries) > fewRows {
-			prefetchRow(p.arena.locate(e.ref()))
+		if c.batch[i] = p.arena.locate(e.ref()); len(entries) > fewRows {
+			prefetchRow(c.batch[i])
 		}
 	}
 	return Span{0, len(entries)}
@@ -102,13 +104,14 @@ func (c *Cursor) readBuckets(p *paged) Span {
 	for ; c.left.Len() > 0 && n+bucketSlots <= len(c.batch)/2; c.left.From++ {
 		if a := p.index.addr[c.left.From/pageBuckets]; a != 0 {
 			for _, at := range &indexPageAt(a)[c.left.From%pageBuckets].refs {
-				c.batch[n] = uint32(at)
+				c.batch[n] = page.Addr(at)
 				n += below(0, uint32(at))
 			}
 		}
 	}
-	for _, at := range c.batch[:n] {
-		prefetchRow(p.arena.locate(ref(at)))
+	for i, at := range c.batch[:n] {
+		c.batch[i] = p.arena.locate(ref(at))
+		prefetchRow(c.batch[i])
 	}
 	return Span{0, n}
 }

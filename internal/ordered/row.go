@@ -67,6 +67,9 @@ func encode(b []byte, width int, key Key, name []byte, valueLen int) []byte {
 // bounds returns where the key starts and the name ends in the row at the start of b.
 func bounds(b []byte, width int) (start, end int) {
 	h := int(b[0])
+	if h < 0x80 {
+		return 1, width + h>>1
+	}
 	for start = 1; b[start-1] >= 0x80; start++ { // binary.Uvarint would not be inlined
 		h += (int(b[start]) - 1) << (7 * start)
 	}
@@ -76,10 +79,15 @@ func bounds(b []byte, width int) (start, end int) {
 // decode reads the row at the start of b, and returns its stored length.
 func decode(b []byte, width int, row *Row) int {
 	start, end := bounds(b, width)
-	row.Key, row.Name, row.Value = b[start:start+width], b[start+width:end], nil
-	if b[0]&1 == 0 {
+	order, plain := b[start:end], b[0]&1 == 0
+	row.Key, row.Name, row.Value = order[:width], order[width:], nil
+	if plain {
 		return end
 	}
+	return decodeValue(b, end, row)
+}
+
+func decodeValue(b []byte, end int, row *Row) int {
 	length, n := binary.Uvarint(b[end:])
 	row.Value = b[end+n : end+n+int(length)]
 	return end + n + int(length)
