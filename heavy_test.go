@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/laurel/laurel/internal/vfs/memfs"
@@ -83,4 +84,41 @@ func TestInsertingAtOnePlaceKeepsAListInOrder(t *testing.T) {
 			t.Fatalf("element %d of %d is wrong", i, len(got))
 		}
 	}
+}
+
+func TestAPromisedSetHasTheFormThatReplayGivesIt(t *testing.T) {
+	c := connect(t, start(t, onDisk(memfs.New())))
+	for _, key := range []string{"s1", "s2"} {
+		members := []string{"SADD", key, "a", "b"}
+		for i := range 5000 {
+			members = append(members, fmt.Sprint(key, i))
+		}
+		c.do(members...)
+	}
+	c.expect("SINTERSTORE both s1 s2", ":2")
+	c.expect("SADD both 5", ":1")
+	c.expect("SMEMBERS both", `["a" "b" "5"]`)
+}
+
+func TestWorkLeftForLaterKeepsQuietWhenAsked(t *testing.T) {
+	c := connect(t, start(t, onDisk(memfs.New())))
+	c.fill("board", "m", 50_000)
+	for _, command := range []string{"SAVE", "ZRANGE board 0 -1", "ZUNIONSTORE copy 1 board"} {
+		if err := c.SendRaw([]byte("CLIENT REPLY SKIP\r\n" + command + "\r\n")); err != nil {
+			t.Fatal(err)
+		}
+		c.expect("PING", "+PONG")
+	}
+	c.expect("ZCARD copy", ":50000")
+}
+
+func TestALongScriptIsCompiledAheadAndKept(t *testing.T) {
+	c := connect(t, start(t, onDisk(memfs.New())))
+	padding := "--" + strings.Repeat("x", 20_000) + "\n"
+	replies := c.pipeline([]string{"EVAL", padding + "return 1", "0"}, []string{"EVAL", padding + "return (", "0"},
+		[]string{"SCRIPT", "LOAD", padding + "return 2"}, []string{"EVAL", padding + "return 1", "0"})
+	if replies[0].Text != "1" || !strings.HasPrefix(replies[1].Text, "ERR Error compiling") || replies[3].Text != "1" {
+		t.Fatalf("got %v", replies)
+	}
+	c.expect("EVALSHA "+replies[2].Text+" 0", ":2")
 }

@@ -217,3 +217,25 @@ func TestStoppingDuringAnEndlessScriptKeepsNoneOfIt(t *testing.T) {
 	s.Close()
 	connect(t, start(t, onDisk(disk))).expect("MGET kept half", `["1" $-1]`)
 }
+
+func TestAClientThatLeavesDuringAScriptIsHandedNothing(t *testing.T) {
+	s := start(t, onDisk(memfs.New()))
+	leaver, scripter, other := connect(t, s), connect(t, s), connect(t, s)
+	other.expect("CONFIG SET lua-time-limit 10", "+OK")
+	if err := leaver.Send("BLPOP", "jobs", "0"); err != nil {
+		t.Fatal(err)
+	}
+	eventually(t, "it is blocked", func() bool { return other.reports("blocked_clients:1") })
+	const untilAFourthConnects = "repeat until redis.call('INFO', 'stats'):find('total_connections_received:4') "
+	if err := scripter.Send("EVAL", untilAFourthConnects+"return redis.call('RPUSH', 'jobs', 'j')", "0"); err != nil {
+		t.Fatal(err)
+	}
+	eventually(t, "the script is busy", func() bool { return other.do("PING").Kind == testclient.Error })
+	leaver.Close()
+	time.Sleep(500 * time.Millisecond) // nothing can be asked of a busy server, not even whether it has noticed
+	connect(t, s)
+	if reply, err := scripter.Receive(); err != nil || reply.Text != "1" {
+		t.Fatalf("the script gave %v, %v", reply, err)
+	}
+	other.expect("LRANGE jobs 0 -1", `["j"]`)
+}

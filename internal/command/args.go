@@ -23,6 +23,7 @@ const (
 	errNotInteger = Error("ERR value is not an integer or out of range")
 	errNotFloat   = Error("ERR value is not a valid float")
 	errNoDatabase = Error("ERR DB index is out of range")
+	errStripeFull = Error("OOM the keys that share this key's stripe fill the 4 GiB that it holds; delete some")
 	errFull       = Error("OOM the value would outgrow 8 GiB, the most that one collection holds; split it over several keys")
 )
 

@@ -154,12 +154,12 @@ func (s *Session) serveWaiters() {
 func (s *Session) serve(w *waiter) {
 	s.store.removeWaiter(w)
 	db, out := s.db, s.Out
-	s.db, s.Out, s.inPlace = w.db, w.out, true
+	s.db, s.Out, s.inPlace, s.serving = w.db, w.out, true, w.session
 	start := time.Now()
 	s.answer(w.call.command, w.call.Args)
 	w.session.noteIfSlow(w.call.command, w.call.Args, time.Since(start))
 	w.out = s.Out
-	s.db, s.Out, s.inPlace = db, out, false
+	s.db, s.Out, s.inPlace, s.serving = db, out, false, nil
 	w.wake()
 }
 

@@ -322,7 +322,7 @@ func clientReply(s *Session, args [][]byte) error {
 // mute takes back the reply of a call that began with replies off. Subscriptions are still confirmed.
 func (s *Session) mute(before int, was replyMode, c *Command) {
 	if s.replies != repliesOn && (c == nil || c.Flags&subscribing != subscribing || c.Flags&Control != 0) {
-		s.Out.Buf = s.Out.Buf[:before]
+		s.Out.Buf, s.silent, s.silentFrom = s.Out.Buf[:before], len(s.later) > 0, before
 	}
 	if s.waiter != nil {
 		s.waiter.muted = true

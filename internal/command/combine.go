@@ -168,7 +168,9 @@ func (s *Session) combine(c *combination, want outcome, args [][]byte) error {
 		s.do(c.work(), func() { s.Out.Int(c.count(s.breathe)) })
 	case listed:
 		s.do(c.work(), func() {
+			done := s.borrow(c.work() * usualRowBytes / 8)
 			result := c.compute(s.breathe)
+			done()
 			defer result.Free()
 			s.writeRange(&result.Rows, whole(&result.Rows), ascending, c.layout)
 		})

@@ -61,13 +61,13 @@ func (st *Settings) init() {
 		"zset-max-listpack-entries": maxCompactMembers, "zset-max-listpack-value": maxCompactBytes,
 		"list-max-listpack-size": -2,
 	} {
-		add(new(atomic.Int64), initial, atLeast(min(initial, 0)*4), name, strings.Replace(name, "listpack", "ziplist", 1))
+		add(new(atomic.Int64), initial, parseThreshold, name, strings.Replace(name, "listpack", "ziplist", 1))
 	}
 	for name, initial := range map[string]int64{
 		"set-max-intset-entries": maxCompactIntegers, "set-max-listpack-entries": maxCompactMembers,
 		"set-max-listpack-value": maxCompactBytes, "list-compress-depth": 0,
 	} {
-		add(new(atomic.Int64), initial, atLeast(0), name)
+		add(new(atomic.Int64), initial, parseThreshold, name)
 	}
 	st.Fix("databases", strconv.Itoa(keyspace.Databases))
 	st.Fix("proto-max-bulk-len", strconv.Itoa(resp.MaxValueBytes))
@@ -97,6 +97,13 @@ func atLeast(least int64) func(string) (int64, error) {
 		}
 		return v, nil
 	}
+}
+
+func parseThreshold(text string) (int64, error) {
+	if v, err := ParseBytes(text); err == nil {
+		return v, nil
+	}
+	return atLeast(math.MinInt64)(text)
 }
 
 var byteUnits = map[string]int64{"": 1, "b": 1, "k": 1e3, "kb": 1 << 10, "m": 1e6, "mb": 1 << 20, "g": 1e9, "gb": 1 << 30}
@@ -157,6 +164,7 @@ func configSet(s *Session, args [][]byte) error {
 	for value, v := range changes {
 		value.Store(v)
 	}
+	s.store.slowLog.add(nil, &s.store.Settings)
 	s.Out.OK()
 	return nil
 }

@@ -45,6 +45,9 @@ func echo(s *Session, args [][]byte) error {
 
 func clockTime(s *Session, _ [][]byte) error {
 	now := time.Now()
+	if s.scripted {
+		now = time.UnixMilli(s.Now) // time stands still in a script
+	}
 	s.Out.Array(2)
 	s.Out.String(strconv.FormatInt(now.Unix(), 10))
 	s.Out.String(strconv.Itoa(now.Nanosecond() / 1000))

@@ -152,6 +152,9 @@ func commandGetKeys(s *Session, args [][]byte) error {
 		return Error("ERR Invalid number of arguments specified for command")
 	}
 	keys := slices.Collect(c.Keys.In(args))
+	if i := slices.IndexFunc(args[2:], func(arg []byte) bool { return Is(arg, "store") }); c.Name == "sort" && i >= 0 && i+3 < len(args) {
+		keys = append(keys, args[i+3])
+	}
 	s.Out.Array(len(keys))
 	for _, key := range keys {
 		s.Out.Bulk(key)

@@ -1,6 +1,8 @@
 package command
 
 import (
+	"cmp"
+
 	"github.com/laurel/laurel/internal/hub"
 	"github.com/laurel/laurel/internal/keyspace"
 	"github.com/laurel/laurel/internal/ordered"
@@ -120,11 +122,14 @@ func (s *Session) remove(e *entry) {
 // The entry is as it was before the change.
 func (s *Session) changed(e *entry, class eventClass, event string) {
 	s.dirty = true
-	if s.signal(e, &s.Mailbox); !e.exists() {
+	if s.signal(e, s.author()); !e.exists() {
 		s.announce(e, newEvent, "new")
 	}
 	s.announce(e, class, event)
 }
+
+// author returns the mailbox of the client whose command is running.
+func (s *Session) author() *hub.Mailbox { return cmp.Or(s.serving, s).Mailbox }
 
 func (s *Session) signal(e *entry, by *hub.Mailbox) {
 	s.written |= 1 << e.stripe

@@ -39,8 +39,37 @@ func sha(body []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
+// A longer script is compiled before the locks are taken, as that can take seconds.
+const maxLockedScriptBytes = 16 << 10
+
+func (c *Call) body() []byte {
+	switch {
+	case c.Flags&scripting != scripting:
+	case c.command.Name == "eval" || c.command.Name == "eval_ro":
+		return c.Args[1]
+	case c.command.Name == "script|load":
+		return c.Args[2]
+	}
+	return nil
+}
+
+// NeedsPreparing reports whether a planned call has work for Prepare.
+func (c *Call) NeedsPreparing() bool { return len(c.body()) > maxLockedScriptBytes }
+
+// Prepare does the slow part of a planned call that needs no lock.
+func (s *Session) Prepare(c *Call) {
+	if !c.NeedsPreparing() {
+		return
+	}
+	if name := sha(c.body()); !s.store.Scripts.has(name) {
+		s.compiled.sha = name
+		s.compiled.script, s.compiled.err = script.Compile(c.body())
+	}
+}
+
 func byBody(s *Session, body []byte) (*script.Script, error) {
-	loaded, isNew, err := s.store.Scripts.load(body)
+	loaded, isNew, err := s.store.Scripts.load(body, s.compiled)
+	s.compiled = compiled{}
 	if isNew {
 		s.written = keyspace.AllStripes
 		s.log(s.db, []byte("script"), []byte("load"), body)
@@ -141,6 +170,8 @@ func (h *host) admit(args [][]byte) (*Command, error) {
 	s, scripts := h.session, &h.session.store.Scripts
 	c, err := s.store.Table.find(args)
 	switch {
+	case err != nil && errOmitted(args[0]) != nil:
+		return nil, err
 	case err != nil:
 		return nil, Error("ERR Unknown Redis command called from script")
 	case !c.takes(len(args)):
@@ -191,7 +222,7 @@ func scriptFlush(s *Session, args [][]byte) error {
 	if len(args) > 3 || len(args) == 3 && !Is(args[2], "sync") && !Is(args[2], "async") {
 		return Error("ERR SCRIPT FLUSH only support SYNC|ASYNC option")
 	}
-	clear(s.store.Scripts.loaded)
+	s.store.Scripts.flush()
 	s.dirty, s.written = true, keyspace.AllStripes
 	s.Out.OK()
 	return nil

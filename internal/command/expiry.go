@@ -120,7 +120,7 @@ func (u timeUnit) ttl(s *Session, args [][]byte) error {
 	case e.Deadline == 0:
 		s.Out.Int(-1)
 	default:
-		s.Out.Int(int((e.Deadline - u.origin(s) + u.millis/2) / u.millis))
+		s.Out.Int(int(uint64(e.Deadline-u.origin(s)+u.millis/2) / uint64(u.millis)))
 	}
 	return nil
 }

@@ -26,7 +26,7 @@ func cost(rows *ordered.Rows, n int) int {
 
 // heavy reports whether work on that many rows should be left for later.
 func (s *Session) heavy(rows int) bool {
-	return rows > maxLockedRows && !s.inPlace && s.replies == repliesOn
+	return rows > maxLockedRows && !s.inPlace
 }
 
 // Later leaves work to be done when the turn has ended. Only the session's own
@@ -39,7 +39,10 @@ func (s *Session) Finish(pace func()) {
 	for _, work := range s.later {
 		work()
 	}
-	s.later, s.pace = nil, nil
+	if s.silent {
+		s.Out.Buf = s.Out.Buf[:s.silentFrom]
+	}
+	s.later, s.pace, s.silent = nil, nil, false
 }
 
 // Unfinished reports whether the turn left work for Finish.
@@ -52,6 +55,18 @@ func (s *Session) do(rows int, work func()) {
 	} else {
 		work()
 	}
+}
+
+// Work that needs more memory than this takes its turn, or a few clients' reads could exhaust it.
+const maxSharedScratch = 64 << 20
+
+// borrow waits until later work may take that much memory for a while, and returns a function to call after it.
+func (s *Session) borrow(bytes int) (done func()) {
+	if s.pace == nil || bytes <= maxSharedScratch {
+		return func() {}
+	}
+	s.store.scratch.Lock()
+	return s.store.scratch.Unlock
 }
 
 // breathe is called for each row of work that may be heavy.
@@ -69,7 +84,9 @@ func (s *Session) stream() {
 }
 
 func (s *Session) spill() {
-	if s.pace(); len(s.Out.Buf) > maxTurnOutput {
+	if s.pace(); s.silent {
+		s.Out.Buf = s.Out.Buf[:s.silentFrom]
+	} else if len(s.Out.Buf) > maxTurnOutput {
 		s.Spill()
 	}
 }
@@ -83,6 +100,10 @@ type product struct {
 	compute func() *ordered.Collection
 }
 
+func (p *product) formOf(rows *ordered.Collection) uint8 {
+	return max(p.like.Form, formOf(p.like.Type, &rows.Rows))
+}
+
 // produce makes a product a key's value.
 func (s *Session) produce(db int, key []byte, p product) { s.produceFor(s.findIn(db, key), p) }
 
@@ -94,7 +115,7 @@ func (s *Session) produceFor(e *entry, p product) {
 	}
 	if !s.heavy(p.rows) || s.awaited(e) {
 		rows := p.compute()
-		form := max(p.like.Form, formOf(p.like.Type, &rows.Rows))
+		form := p.formOf(rows)
 		v := keyspace.Of(p.like.Type, rows)
 		v.Form, v.Deadline = form, p.like.Deadline
 		s.set(e, v, class, p.event)
@@ -105,7 +126,7 @@ func (s *Session) produceFor(e *entry, p product) {
 		s.changed(e, class, p.event)
 	} else {
 		s.dirty = true
-		s.signal(e, &s.Mailbox)
+		s.signal(e, s.author())
 	}
 	// It goes before any reply, which may wait for a slow client.
 	s.later = slices.Insert(s.later, 0, func() {
@@ -113,7 +134,7 @@ func (s *Session) produceFor(e *entry, p product) {
 		if !p.sure {
 			s.announceResult(&was, rows.Len() > 0, class, p.event)
 		}
-		for promise.Fulfil(rows); promise.Claims.Load() > 0; {
+		for promise.Fulfil(rows, p.formOf(rows)); promise.Claims.Load() > 0; {
 			time.Sleep(time.Microsecond)
 		}
 	})
@@ -144,14 +165,14 @@ func (s *Session) rework(deadline int64, rows int, event string, change func()) 
 }
 
 // Obstacle returns an unfulfilled promise that a call needs, if there is one,
-// so that the engine can wait for it under no lock. The call's stripes are locked.
-func (s *Session) Obstacle(c *Call) *keyspace.Promise {
-	if !keyspace.AnyPromised() {
+// so that the engine can wait for it under no lock.
+func (s *Session) Obstacle(c *Call, held keyspace.Stripes) *keyspace.Promise {
+	if !keyspace.AnyPromised() || c.Stripes == 0 {
 		return nil
 	}
-	for i := range c.Stripes.Each() {
+	for i := range held.Each() {
 		for _, p := range s.store.Keys[i].Settle() {
-			if s.names(c, p.Key) {
+			if s.names(c, p.Key) || s.wakesOneThatNames(c, p.Key) {
 				return p
 			}
 		}
@@ -164,8 +185,30 @@ func (s *Session) names(c *Call, key []byte) bool {
 		return slices.ContainsFunc(s.queue, func(q Call) bool { return s.names(&q, key) }) ||
 			s.watch != nil && slices.ContainsFunc(s.watch.keys, func(w dbKey) bool { return w.key == string(key) })
 	}
+	// A script or SORT may use keys that it does not declare. Most are in plain sight.
+	if c.command.Flags&AllKeys != 0 && c.command.Keys != (Keys{}) {
+		inBody := false
+		if c.command.Flags&scripting == scripting {
+			loaded, _ := bySHA(s, c.Args[1])
+			inBody = bytes.Contains(c.Args[1], key) || loaded != nil && bytes.Contains(loaded.Body, key)
+		}
+		return inBody || among(c.Args[1:], key)
+	}
 	for k := range c.command.Keys.In(c.Args) {
 		if bytes.Equal(k, key) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Session) wakesOneThatNames(c *Call, key []byte) bool {
+	if c.Flags&Writes == 0 || s.store.blocked.Load() == 0 {
+		return false
+	}
+	for k := range c.command.Keys.In(c.Args) {
+		in := s.store.interests[keyspace.StripeOf(k)].keys[dbKey{s.db, string(k)}]
+		if in != nil && slices.ContainsFunc(in.waiters, func(w *waiter) bool { return s.names(&w.call, key) }) {
 			return true
 		}
 	}

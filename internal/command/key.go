@@ -66,7 +66,7 @@ func (s *Session) transfer(key []byte, db int, destination []byte, verb string) 
 	e = s.findIn(db, destination)
 	e.shard.Set(destination, e.Value, v)
 	s.dirty = true
-	s.signal(e, &s.Mailbox)
+	s.signal(e, s.Mailbox)
 	s.announce(e, newEvent, "new")
 	s.announce(&from, genericEvent, verb+"_from")
 	s.announce(e, genericEvent, verb+"_to")

@@ -52,7 +52,9 @@ func lcs(s *Session, args [][]byte) (err error) {
 		return Error("ERR Insufficient memory, transient memory for LCS exceeds proto-max-bulk-len")
 	}
 	s.do(cells/lcsCellsInRow, func() {
+		done := s.borrow(cells * lcsCellBytes)
 		runs, common := commonRuns(a, b, s.breathe)
+		done()
 		switch {
 		case lengthOnly:
 			s.Out.Int(len(common))

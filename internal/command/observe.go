@@ -34,7 +34,7 @@ func startMonitor(s *Session, _ [][]byte) error {
 	}
 	if !s.monitoring {
 		s.monitoring = true
-		s.store.Hub.Subscribe(&s.Mailbox, hub.Monitor, "")
+		s.store.Hub.Subscribe(s.Mailbox, hub.Monitor, "")
 		s.Out.OK()
 	}
 	return nil
@@ -119,12 +119,18 @@ func (s *Session) noteIfSlow(c *Command, args [][]byte, took time.Duration) {
 		}
 		entry.args = append(entry.args, text)
 	}
-	log := &s.store.slowLog
+	s.store.slowLog.add(&entry, &s.store.Settings)
+}
+
+// add adds an entry, if there is one, and drops the oldest of too many.
+func (log *slowLog) add(entry *slowEntry, settings *Settings) {
 	log.Lock()
 	defer log.Unlock()
-	entry.id, log.count = log.count, log.count+1
-	log.entries = append(log.entries, entry)
-	log.entries = log.entries[max(0, len(log.entries)-int(s.store.Settings.slowEntries.Load())):]
+	if entry != nil {
+		entry.id, log.count = log.count, log.count+1
+		log.entries = append(log.entries, *entry)
+	}
+	log.entries = log.entries[max(0, len(log.entries)-int(settings.slowEntries.Load())):]
 }
 
 func slowLogGet(s *Session, args [][]byte) (err error) {

@@ -63,7 +63,7 @@ func subscribe(kind hub.Kind) Handler {
 		for _, topic := range args[1:] {
 			if _, ok := s.topics[kind][string(topic)]; !ok {
 				s.topics[kind][string(topic)] = struct{}{}
-				s.store.Hub.Subscribe(&s.Mailbox, kind, string(topic))
+				s.store.Hub.Subscribe(s.Mailbox, kind, string(topic))
 				s.subscriptions++
 			}
 			s.confirm(kind, "subscribe", topic)
@@ -75,7 +75,7 @@ func subscribe(kind hub.Kind) Handler {
 func (s *Session) leave(kind hub.Kind, topic string) {
 	if _, ok := s.topics[kind][topic]; ok {
 		delete(s.topics[kind], topic)
-		s.store.Hub.Unsubscribe(&s.Mailbox, kind, topic)
+		s.store.Hub.Unsubscribe(s.Mailbox, kind, topic)
 		s.subscriptions--
 	}
 }
@@ -87,7 +87,7 @@ func (s *Session) leaveAll() {
 		}
 	}
 	if s.monitoring {
-		s.store.Hub.Unsubscribe(&s.Mailbox, hub.Monitor, "")
+		s.store.Hub.Unsubscribe(s.Mailbox, hub.Monitor, "")
 		s.monitoring = false
 	}
 }
@@ -172,8 +172,8 @@ func (s *Session) Collect() (ok bool) {
 }
 
 func (s *Session) writeMessage(m *hub.Message) {
-	// It may have been addressed just before the session unsubscribed.
-	if _, ok := s.topics[m.Kind][m.Topic]; !ok {
+	// It may have been addressed just before the session unsubscribed. In RESP2 it would then pass for a reply.
+	if _, ok := s.topics[m.Kind][m.Topic]; !ok && !s.Out.RESP3 {
 		return
 	}
 	if m.Kind == hub.Pattern {

@@ -92,6 +92,9 @@ func scan(s *Session, args [][]byte) error {
 			names = append(names, bytes.Clone(row.Name))
 		}
 	}
+	if cursor >= 2*marked*keyspace.StripeCount {
+		cursor = 0 // it was never given out
+	}
 	stripe, place := int(cursor%keyspace.StripeCount), cursor/keyspace.StripeCount
 	for left > 0 && stripe < keyspace.StripeCount {
 		// A program may change its pattern on the way, so a stripe is finished as it was begun.

@@ -102,16 +102,42 @@ func (sc *Scripts) Stop(reply string) bool {
 	return sc.started != 0
 }
 
-func (sc *Scripts) load(body []byte) (loaded *script.Script, isNew bool, err error) {
+// compiled is what came of compiling a script ahead.
+type compiled struct {
+	sha    string
+	script *script.Script
+	err    error
+}
+
+func (sc *Scripts) load(body []byte, ahead compiled) (loaded *script.Script, isNew bool, err error) {
 	sc.used.Store(true)
-	if loaded = sc.loaded[sha(body)]; loaded != nil {
+	name := sha(body)
+	if loaded = sc.loaded[name]; loaded != nil {
 		return loaded, false, nil
 	}
-	if loaded, err = script.Compile(body); err != nil {
-		return nil, false, err
+	if ahead.sha != name {
+		ahead.script, ahead.err = script.Compile(body)
 	}
-	sc.loaded[loaded.SHA] = loaded
-	return loaded, true, nil
+	if ahead.err != nil {
+		return nil, false, ahead.err
+	}
+	sc.mu.Lock()
+	defer sc.mu.Unlock()
+	sc.loaded[name] = ahead.script
+	return ahead.script, true, nil
+}
+
+func (sc *Scripts) flush() {
+	sc.mu.Lock()
+	defer sc.mu.Unlock()
+	clear(sc.loaded)
+}
+
+// has needs no stripe, as changes to the loaded scripts also take mu.
+func (sc *Scripts) has(name string) bool {
+	sc.mu.Lock()
+	defer sc.mu.Unlock()
+	return sc.loaded[name] != nil
 }
 
 // Picture returns a function that writes the scripts that are loaded now. Every stripe is locked.
@@ -137,7 +163,7 @@ func (sc *Scripts) Restore(r io.Reader) error {
 		if err = binary.Read(r, binary.LittleEndian, &length); err == nil {
 			body := make([]byte, length)
 			_, short := io.ReadFull(r, body)
-			_, _, err = sc.load(body)
+			_, _, err = sc.load(body, compiled{})
 			err = errors.Join(short, err)
 		}
 	}

@@ -27,7 +27,7 @@ type Link struct {
 // holds the locks for one or more of them.
 type Session struct {
 	Out      resp.Writer
-	Mailbox  hub.Mailbox
+	Mailbox  *hub.Mailbox
 	Closing  bool   // the client is to be disconnected
 	Position uint64 // in the log; Out may be sent once this is durable
 	Link
@@ -48,11 +48,12 @@ type Session struct {
 	turn
 
 	// Room to work in, so that commands need not allocate.
-	scratch ordered.Collection // the small collection that a command is using
-	cursor  ordered.Cursor
-	ahead   lookahead
-	host    host
-	digits  [number.MaxLen]byte
+	scratch  ordered.Collection // the small collection that a command is using
+	cursor   ordered.Cursor
+	ahead    lookahead
+	host     host
+	compiled compiled
+	digits   [number.MaxLen]byte
 }
 
 // NewSession returns a session for the server's own work, which CLIENT does not list.
@@ -60,8 +61,7 @@ func (st *Store) NewSession() *Session { return &Session{store: st} }
 
 // Connect returns a client's session, on database 0 and speaking RESP2. It must be closed.
 func (st *Store) Connect(link Link) *Session {
-	s := &Session{store: st, Link: link, created: time.Now().UnixMilli()}
-	s.Mailbox.Wake = link.Wake
+	s := &Session{store: st, Link: link, Mailbox: hub.NewMailbox(link.Wake), created: time.Now().UnixMilli()}
 	s.show(nil)
 	st.mu.Lock()
 	defer st.mu.Unlock()

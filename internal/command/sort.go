@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"sync"
+	"unsafe"
 
 	"github.com/laurel/laurel/internal/keyspace"
 	"github.com/laurel/laurel/internal/number"
@@ -92,6 +94,8 @@ func sortKey(mayStore bool) Handler {
 }
 
 func (o *sorting) run(s *Session, rows *ordered.Rows) error {
+	done := sync.OnceFunc(s.borrow(rows.Len() * int(unsafe.Sizeof(sortItem{}))))
+	defer done()
 	items, numeric := make([]sortItem, 0, rows.Len()), true
 	for row := range rows.Range(whole(rows), o.unsorted && o.descending) {
 		item := sortItem{element: row.Name, text: row.Name}
@@ -116,6 +120,7 @@ func (o *sorting) run(s *Session, rows *ordered.Rows) error {
 			return o.compare(a, b)
 		})
 	}
+	done()
 	span := window(ordered.Span{To: len(items)}, ascending, max(o.offset, 0), o.count)
 	return o.output(s, items[span.From:span.To])
 }

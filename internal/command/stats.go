@@ -25,6 +25,7 @@ var epoch = time.Now()
 type lap struct {
 	command *Command
 	calls   int64
+	args    [][]byte // of the last
 	start   time.Duration
 }
 
@@ -33,8 +34,11 @@ func (s *Session) nextLap(c *Command) {
 	now := time.Since(epoch)
 	if s.lap.command != nil {
 		s.count(s.lap.command, s.lap.calls, now-s.lap.start)
+		if s.lap.calls == 1 {
+			s.noteIfSlow(s.lap.command, s.lap.args, now-s.lap.start)
+		}
 	}
-	s.lap = lap{c, 0, now}
+	s.lap = lap{command: c, start: now}
 }
 
 func (s *Session) count(c *Command, calls int64, took time.Duration) {

@@ -21,6 +21,7 @@ type Store struct {
 
 	interests [keyspace.StripeCount]interests
 	slowLog   slowLog
+	scratch   sync.Mutex // see borrow
 
 	mu       sync.Mutex
 	sessions map[int]*Session

@@ -23,7 +23,7 @@ type tracker struct {
 }
 
 func (s *Session) parseTracker(args [][]byte) (t *tracker, err error) {
-	t = &tracker{Tracker: hub.Tracker{Own: &s.Mailbox}}
+	t = &tracker{Tracker: hub.Tracker{Own: s.Mailbox}}
 	for i := 0; i < len(args); i++ {
 		switch arg, more := args[i], i+1 < len(args); {
 		case Is(arg, "redirect") && more:
@@ -36,7 +36,7 @@ func (s *Session) parseTracker(args [][]byte) (t *tracker, err error) {
 			if target == nil {
 				return nil, Error("ERR The client ID you want redirect to does not exist")
 			}
-			t.Redirect = &target.Mailbox
+			t.Redirect = target.Mailbox
 		case Is(arg, "prefix") && more:
 			t.Prefixes, i = append(t.Prefixes, string(args[i+1])), i+1
 		case Is(arg, "bcast"):
@@ -109,7 +109,7 @@ func clientTracking(s *Session, args [][]byte) error {
 
 func (s *Session) stopTracking() {
 	if s.tracker != nil {
-		s.store.Hub.Untrack(&s.Mailbox)
+		s.store.Hub.Untrack(s.Mailbox)
 		s.tracker, s.caching = nil, false
 	}
 }
@@ -171,7 +171,7 @@ func (s *Session) remember(c *Command, args [][]byte) {
 		return
 	}
 	for key := range c.Keys.In(args) {
-		s.store.Hub.Remember(&s.Outbox, &s.Mailbox, key)
+		s.store.Hub.Remember(&s.Outbox, s.Mailbox, key)
 	}
 }
 

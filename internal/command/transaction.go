@@ -89,7 +89,11 @@ func exec(s *Session, _ [][]byte) error {
 	s.inPlace = true
 	s.Out.Array(len(queue))
 	for _, c := range queue {
-		s.timed(c.command, c.Args)
+		if c.command.Flags&deletes == Writes && s.store.Keys.Full(s.held) {
+			s.Out.Error(errStripeFull.Error())
+		} else {
+			s.timed(c.command, c.Args)
+		}
 	}
 	s.inPlace = false
 	return nil

@@ -24,8 +24,9 @@ type turn struct {
 	replay   bool
 	inPlace  bool // nothing may block or be left for later
 	scripted bool
-	dirty    bool // the running command has changed data
-	reading  bool // the running command only reads
+	serving  *Session // whose blocked command is being run
+	dirty    bool     // the running command has changed data
+	reading  bool     // the running command only reads
 
 	spent        time.Duration
 	lap          lap
@@ -39,9 +40,11 @@ type turn struct {
 	version uint64  // of its shard at that time
 	form    uint8   // that the collection being edited has come to
 
-	later  []func()
-	pace   func()
-	waiter *waiter
+	later      []func()
+	silent     bool // the later work's reply is not wanted
+	silentFrom int  // in Out
+	pace       func()
+	waiter     *waiter
 }
 
 // Begin starts a turn.
@@ -61,7 +64,7 @@ func (s *Session) Run(calls []Call) (ran int) {
 			s.serveWaiters()
 		}
 		if s.waiter != nil || len(s.later) > 0 || len(s.Out.Buf) > maxTurnOutput || s.spent > maxTurnTime || s.Closing ||
-			len(s.Outbox) > told && s.Outbox[told:].Has(&s.Mailbox) {
+			len(s.Outbox) > told && s.Outbox[told:].Has(s.Mailbox) {
 			break
 		}
 	}
@@ -92,7 +95,7 @@ func (s *Session) dispatch(c *Call) {
 		if s.lap.command != c.command {
 			s.nextLap(c.command)
 		}
-		s.lap.calls++
+		s.lap.calls, s.lap.args = s.lap.calls+1, c.Args
 		s.call(c.command, c.Args)
 	default:
 		s.timed(c.command, c.Args)
@@ -132,7 +135,7 @@ func (s *Session) admitWrite(flags Flags, stripes keyspace.Stripes) error {
 	case flags&steady == Writes && s.store.outOfMemory():
 		return errOutOfMemory
 	case s.store.Keys.Full(stripes):
-		return Error("OOM the keys that share this key's stripe fill the 4 GiB that it holds; delete some")
+		return errStripeFull
 	}
 	return s.refusal
 }

@@ -76,6 +76,7 @@ func (e *Engine) Run(s *command.Session, calls []command.Call) int {
 // acquire locks all that a call needs, and returns those stripes. It locks nothing if a script is busy.
 func (e *Engine) acquire(s *command.Session, c *command.Call) (held keyspace.Stripes, ok bool) {
 	s.Plan(c, nil)
+	s.Prepare(c)
 	var promise *keyspace.Promise
 	for want := c.Stripes; ; {
 		locked := e.lockUnlessBusy(want)
@@ -86,7 +87,7 @@ func (e *Engine) acquire(s *command.Session, c *command.Call) (held keyspace.Str
 			return 0, false
 		}
 		reach := e.reach(c, want)
-		if promise = s.Obstacle(c); promise != nil {
+		if promise = s.Obstacle(c, want); promise != nil {
 			promise.Claims.Add(1)
 		} else if reach == want {
 			return want, true
@@ -108,7 +109,7 @@ func (e *Engine) reach(c *command.Call, locked keyspace.Stripes) keyspace.Stripe
 // extend takes one more call into a turn, if that needs no waiting. Locks that
 // are only tried cannot deadlock, whatever their order.
 func (e *Engine) extend(s *command.Session, c, previous *command.Call, held *keyspace.Stripes) bool {
-	if s.Plan(c, previous); c.Repeat || c.Flags&command.Control != 0 {
+	if s.Plan(c, previous); c.Repeat || c.Flags&command.Control != 0 || c.NeedsPreparing() {
 		return c.Repeat
 	}
 	if missing := c.Stripes &^ *held; missing != 0 {
@@ -122,7 +123,7 @@ func (e *Engine) extend(s *command.Session, c, previous *command.Call, held *key
 			*held |= 1 << i
 		}
 	}
-	return e.reach(c, *held) == *held && s.Obstacle(c) == nil
+	return e.reach(c, *held) == *held && s.Obstacle(c, *held) == nil
 }
 
 func (e *Engine) lock(stripes keyspace.Stripes) {

@@ -22,15 +22,17 @@ type Message struct {
 // A Mailbox holds one client's messages until that client takes them, between
 // its replies. So a message can never overtake the reply that it makes stale.
 type Mailbox struct {
-	Wake func() // called when there is something to take; it must not block
-
 	waiting  atomic.Bool
 	closed   atomic.Bool
 	mu       sync.Mutex
+	wake     func()
 	messages []*Message
 	bytes    int
 	position uint64
 }
+
+// NewMailbox returns one that calls wake, which must not block, when there is something to take.
+func NewMailbox(wake func()) *Mailbox { return &Mailbox{wake: wake} }
 
 // Waiting reports whether there is something to take. It takes no lock.
 func (m *Mailbox) Waiting() bool { return m.waiting.Load() }
@@ -48,24 +50,31 @@ func (m *Mailbox) Take() (messages []*Message, position uint64, ok bool) {
 	return messages, m.position, true
 }
 
-// Close notes that the client has gone.
-func (m *Mailbox) Close() { m.closed.Store(true) }
+// Close notes that the client has gone, and lets go of it: a mailbox may be remembered for much longer.
+func (m *Mailbox) Close() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.closed.Store(true)
+	m.wake, m.messages = nil, nil
+}
 
 // Closed reports whether the client has gone.
 func (m *Mailbox) Closed() bool { return m.closed.Load() }
 
 func (m *Mailbox) put(message *Message, position uint64) {
 	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.Closed() {
+		return
+	}
 	if m.bytes > MaxUnreadBytes {
 		m.messages = nil
 	} else {
 		m.messages, m.position = append(m.messages, message), max(m.position, position)
 		m.bytes += messageOverhead + len(message.Channel) + len(message.Body)
 	}
-	first := !m.waiting.Swap(true)
-	m.mu.Unlock()
-	if first {
-		m.Wake()
+	if !m.waiting.Swap(true) {
+		m.wake()
 	}
 }
 

@@ -66,8 +66,10 @@ func (t *tracking) Remember(out *Outbox, own *Mailbox, key []byte) {
 	if slices.Contains(readers, own) {
 		return
 	}
-	t.readers[string(key)] = append(readers, own)
-	t.bytes += trackedOverhead + len(key)
+	before := len(readers)
+	readers = append(slices.DeleteFunc(readers, (*Mailbox).Closed), own)
+	t.readers[string(key)] = readers
+	t.bytes += (len(readers) - before) * (trackedOverhead + len(key))
 	for other := range t.readers {
 		if t.bytes <= maxTrackedBytes {
 			break

@@ -34,8 +34,8 @@ func (s *Shard) Promise(key []byte, old, v Value, sure bool) *Promise {
 }
 
 // Fulfil gives the value. It needs no lock, so a holder of locks may wait for it.
-func (p *Promise) Fulfil(rows *ordered.Collection) {
-	p.object.rows, p.empty = rows, rows.Len() == 0
+func (p *Promise) Fulfil(rows *ordered.Collection, form uint8) {
+	p.object.rows, p.object.form, p.empty = rows, form, rows.Len() == 0
 	close(p.done)
 }
 
@@ -55,7 +55,7 @@ func (s *Stripe) Settle() []*Promise {
 		}
 		p.object.promise = nil
 		v := p.shard.Peek(p.Key)
-		p.shard.Save(p.Key, &v, v.Type, v.Form, p.object.rows)
+		p.shard.Save(p.Key, &v, v.Type, p.object.form, p.object.rows)
 		return true
 	})
 	return s.promises

@@ -62,7 +62,9 @@ func (p *shardPicture) write(w SnapshotWriter, pace func()) error {
 		}
 		var err error
 		if handle, large := v.decode(row.Value); large {
-			err = p.writeLarge(w, p.claim(handle), entry, pace)
+			f := p.claim(handle)
+			v.Form = max(v.Form, f.object.form) // the row may be from before a promise was settled
+			err = p.writeLarge(w, f, entry, pace)
 		} else if err = entry(asBytes, uint64(len(v.Bytes))); err == nil {
 			_, err = w.Write(v.Bytes)
 		}

@@ -43,6 +43,7 @@ type object struct {
 	rows    *ordered.Collection
 	handle  uint32
 	promise *Promise // until it is settled; rows is nil before it is fulfilled
+	form    uint8    // that the promise came to
 	epoch   uint64   // the latest picture that needs no more of it
 	edits   uint64
 	image   image // the latest that a snapshot wrote

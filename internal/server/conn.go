@@ -160,13 +160,16 @@ func (c *conn) parse() error {
 func (c *conn) afterTurn() error {
 	if timeout, waiting := c.session.Waiting(); waiting {
 		err := c.wait(timeout)
+		if err != nil {
+			c.session.Mailbox.Close() // so that it is handed nothing while Unblock waits for its locks
+		}
 		c.server.engine.Unblock(c.session, err == nil)
 		if err != nil {
 			return err
 		}
 		_ = c.socket.SetReadDeadline(time.Time{})
 	}
-	if c.session.Closing {
+	if c.session.Closing || c.stopping.Load() {
 		return errHangUp
 	}
 	if err := c.collect(); err != nil {
