@@ -16,7 +16,7 @@ import (
 )
 
 type options struct {
-	Suites  []string `arg:"" optional:"" enum:"${suites}" default:"${suites}" help:"Suites to run: ${suites}. All by default."`
+	Suites  []string `arg:"" optional:"" enum:"${suites}" help:"Suites to run: ${suites}. All by default."`
 	Rows    []string `enum:"${rows}" default:"${rows}" help:"Rows to time."`
 	Shapes  []string `enum:"${shapes}" default:"${shapes}" help:"Shapes for the shapes suite."`
 	Servers []string `enum:"${servers}" default:"${servers}" help:"Servers to race."`
@@ -68,6 +68,9 @@ func run(opts options) error {
 	ctx, stop := signal.NotifyContext(context.Background(), unix.SIGINT, unix.SIGTERM, unix.SIGHUP, unix.SIGPIPE)
 	defer stop()
 
+	if len(opts.Suites) == 0 {
+		opts.Suites = each(suites, suite.String)
+	}
 	b := &bench{options: opts}
 	var err error
 	if b.machine, err = inspectMachine(opts.Dir); err != nil {
