@@ -239,3 +239,26 @@ func TestAClientThatLeavesDuringAScriptIsHandedNothing(t *testing.T) {
 	}
 	other.expect("LRANGE jobs 0 -1", `["j"]`)
 }
+
+func TestAFloodOfMessagesDoesNotShutOutASubscribersRequests(t *testing.T) {
+	s := start(t, onDisk(memfs.New()))
+	publisher, subscriber := connect(t, s), connect(t, s)
+	subscriber.expect("SUBSCRIBE news", `["subscribe"`)
+	var flood sync.WaitGroup
+	flood.Go(func() {
+		for batch := slices.Repeat([][]string{{"PUBLISH", "news", "x"}}, 500); publisher.pipeline(batch...)[0].Text == "1"; {
+			continue
+		}
+	})
+	reply, err := subscriber.Receive()
+	if err == nil {
+		err = subscriber.Send("UNSUBSCRIBE")
+	}
+	for err == nil && reply.Items[0].Text == "message" {
+		reply, err = subscriber.Receive()
+	}
+	if flood.Wait(); err != nil {
+		t.Fatal(err)
+	}
+	subscriber.expect("PING", "+PONG")
+}

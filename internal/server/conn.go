@@ -95,15 +95,16 @@ func (c *conn) read(deadline time.Time) error {
 	if c.stopping.Load() {
 		return net.ErrClosed
 	}
-	if !c.session.Mailbox.Waiting() {
-		n, err := c.in.Fill(c.out.socket)
-		c.inSize.Store(int64(c.in.Size()))
-		c.server.received.Add(int64(n))
-		if c.unsynced += n; errors.Is(err, os.ErrDeadlineExceeded) {
-			_ = c.socket.SetReadDeadline(deadline)
-		} else if n == 0 {
-			return err
-		}
+	// With messages waiting it only looks for requests, which a flood of them must not shut out.
+	c.out.socket.hurried = c.session.Mailbox.Waiting()
+	n, err := c.in.Fill(c.out.socket)
+	c.unsynced += n
+	c.inSize.Store(int64(c.in.Size()))
+	c.server.received.Add(int64(n))
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		_ = c.socket.SetReadDeadline(deadline)
+	} else if err != nil && n == 0 {
+		return err
 	}
 	return c.collect()
 }

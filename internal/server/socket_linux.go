@@ -14,6 +14,8 @@ import (
 // a tenth of a busy core.
 type socket struct {
 	net.Conn
+	hurried bool // Read takes only what has arrived, whatever the deadline
+
 	raw     syscall.RawConn // nil if the connection is not the system's
 	attempt func(fd uintptr) bool
 
@@ -38,13 +40,19 @@ func newSocket(conn net.Conn) *socket {
 }
 
 func (s *socket) Read(b []byte) (int, error) {
-	if s.raw == nil {
+	var err error
+	switch s.call, s.bytes = syscall.SYS_RECVFROM, b; {
+	case s.raw == nil && s.hurried:
+		return 0, nil
+	case s.raw == nil:
 		return s.Conn.Read(b)
+	case s.hurried:
+		err = s.raw.Control(func(fd uintptr) { s.attempt(fd) })
+	default:
+		err = s.raw.Read(s.attempt)
 	}
-	s.call, s.bytes = syscall.SYS_RECVFROM, b
-	err := s.raw.Read(s.attempt)
 	switch s.bytes = nil; {
-	case err != nil:
+	case err != nil || s.errno == syscall.EAGAIN:
 		return 0, err
 	case s.errno != 0:
 		return 0, s.errno
