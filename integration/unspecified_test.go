@@ -39,7 +39,7 @@ var unspecified = map[string]settler{
 	"PTTL":        aboutTheSame(time.Millisecond),
 	"EXPIRETIME":  aboutTheSame(time.Second),
 	"PEXPIRETIME": aboutTheSame(time.Millisecond),
-	"OBJECT":      smallSkiplist,
+	"OBJECT":      smallForm,
 	"HELLO":       anyIdentity,
 }
 
@@ -212,9 +212,19 @@ func aboutTheSame(unit time.Duration) settler {
 	}
 }
 
-// smallSkiplist lets Laurel name a sorted set by its size. Redis goes by its past as well:
-// even a SORT_RO turns a small one into a skiplist for good.
-func smallSkiplist(p pair, args []string, got, want reply) (reply, reply) {
+// smallForm lets Laurel name a sorted set by its size. Redis goes by its past as well:
+// even a SORT_RO turns a small one into a skiplist for good. The manual says the same of a
+// list, which Redis unpacks late after one long push, and packs again only once it is far shorter.
+func smallForm(p pair, args []string, got, want reply) (reply, reply) {
+	if pair := got.Text + " " + want.Text; pair == "listpack quicklist" || pair == "quicklist listpack" {
+		size := 0
+		for _, element := range p.redis.do("LRANGE", args[2], "0", "-1").Items {
+			size += len(element.Text)
+		}
+		if size <= 8<<10 && (got.Text == "listpack" || size > 4<<10) {
+			want.Text = got.Text
+		}
+	}
 	if got.Text == "listpack" && want.Text == "skiplist" {
 		members := p.redis.do("ZRANGE", args[2], "0", "128").Items
 		if len(members) <= 128 && !slices.ContainsFunc(members, func(m reply) bool { return len(m.Text) > 64 }) {

@@ -1,6 +1,8 @@
 package command
 
 import (
+	"math/bits"
+
 	"github.com/laurel/laurel/internal/keyspace"
 	"github.com/laurel/laurel/internal/number"
 	"github.com/laurel/laurel/internal/ordered"
@@ -85,7 +87,13 @@ func (s *Session) encoding(e *entry) string {
 // listBytes returns about what Redis would pack a list into, and stops counting once that is too much.
 func listBytes(rows *ordered.Rows) (n int) {
 	for row := range rows.All() {
-		if n += len(row.Name) + 2; n > maxCompactList {
+		size := 1 + len(row.Name)
+		if v, ok := number.ParseInt(row.Name); ok {
+			size = 1 + (bits.Len64(uint64(max(v, ^v)))+3)/8
+		} else if len(row.Name) >= maxCompactBytes {
+			size++
+		}
+		if n += size + 1 + min(size/128, 1); n > maxCompactList {
 			break
 		}
 	}

@@ -18,12 +18,14 @@ type run struct{ a, b, length int }
 
 func lcs(s *Session, args [][]byte) (err error) {
 	var strings [2][]byte
+	wrongType := false
 	for i := range strings {
-		e, err := s.findAs(args[1+i], keyspace.String)
-		if err != nil {
-			return Error("ERR The specified keys must contain string values")
-		}
-		strings[i] = bytes.Clone(e.Bytes)
+		s.keysAhead(args[1:3], i, 1)
+		e := s.find(args[1+i])
+		strings[i], wrongType = bytes.Clone(e.Bytes), wrongType || e.exists() && e.Type != keyspace.String
+	}
+	if wrongType {
+		return Error("ERR The specified keys must contain string values")
 	}
 	var indexes, lengthOnly, withLengths bool
 	least := 0

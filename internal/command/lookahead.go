@@ -82,8 +82,9 @@ func (s *Session) scriptAhead(args [][]byte) {
 }
 
 // keysAhead is names for a command that has many keys, which are every step-th argument.
+// Each is a lookup of its own, even if it is the same key.
 func (s *Session) keysAhead(args [][]byte, i, step int) {
-	if i%(aheadBatch*step) != 0 || len(args) <= step {
+	if s.counted = nil; i%(aheadBatch*step) != 0 || len(args) <= step {
 		return
 	}
 	for j := i; j < min(i+aheadBatch*step, len(args)); j += step {

@@ -3,6 +3,7 @@ package command
 import (
 	"sync/atomic"
 	"time"
+	"unsafe"
 )
 
 const (
@@ -49,12 +50,11 @@ func (s *Session) count(c *Command, calls int64, took time.Duration) {
 
 // countLookup notes a key that a reading command found or missed, once however often it asks.
 func (s *Session) countLookup(e *entry, key []byte) {
-	if len(key) > 0 {
-		if s.counted == &key[0] {
-			return
-		}
-		s.counted = &key[0]
+	start := unsafe.SliceData(key)
+	if s.counted == start && start != nil {
+		return
 	}
+	s.counted = start
 	if e.exists() {
 		s.hits++
 	} else {
