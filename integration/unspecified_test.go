@@ -217,11 +217,11 @@ func aboutTheSame(unit time.Duration) settler {
 // list, which Redis unpacks late after one long push, and packs again only once it is far shorter.
 func smallForm(p pair, args []string, got, want reply) (reply, reply) {
 	if pair := got.Text + " " + want.Text; pair == "listpack quicklist" || pair == "quicklist listpack" {
-		size := 0
+		size, packed := 0, 0
 		for _, element := range p.redis.do("LRANGE", args[2], "0", "-1").Items {
-			size += len(element.Text)
+			size, packed = size+len(element.Text), packed+len(element.Text)+2
 		}
-		if size <= 8<<10 && (got.Text == "listpack" || size > 4<<10) {
+		if got.Text == "listpack" && size <= 8<<10 || got.Text == "quicklist" && packed > 8<<10 && size <= 16<<10 {
 			want.Text = got.Text
 		}
 	}
