@@ -122,3 +122,33 @@ func TestALongScriptIsCompiledAheadAndKept(t *testing.T) {
 	}
 	c.expect("EVALSHA "+replies[2].Text+" 0", ":2")
 }
+
+func TestAClientBlockedOnAHeavyStoreIsServedBeforeLaterOnes(t *testing.T) {
+	s := start(t, onDisk(memfs.New()))
+	maker, waiter, wrongType, rival := connect(t, s), connect(t, s), connect(t, s), connect(t, s)
+	maker.fill("board", "m", 30_000)
+	if err := wrongType.Send("BLPOP", "built", "0"); err != nil {
+		t.Fatal(err)
+	}
+	for range 10 {
+		maker.do("DEL", "built")
+		if err := waiter.Send("BZPOPMIN", "built", "0"); err != nil {
+			t.Fatal(err)
+		}
+		eventually(t, "both are blocked", func() bool { return maker.reports("blocked_clients:2") })
+		if err := maker.Send("ZUNIONSTORE", "built", "1", "board"); err != nil {
+			t.Fatal(err)
+		}
+		popped := "[]"
+		for popped == "[]" {
+			popped = rival.do("ZPOPMIN", "built").String()
+		}
+		first, err1 := waiter.Receive()
+		stored, err2 := maker.Receive()
+		if first.String() != `["built" "m0" "0"]` || popped != `["m1" "1"]` || stored.Text != "30000" {
+			t.Fatalf("the waiter got %v, its rival %v and the maker %v; %v, %v", first, popped, stored, err1, err2)
+		}
+	}
+	maker.expect("ZUNIONSTORE built 2 board board", ":30000") // with only a waiter of another type
+	maker.expect("ZREMRANGEBYRANK built 0 9999", ":10000")
+}

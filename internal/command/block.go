@@ -125,9 +125,9 @@ func (st *Store) removeWaiter(w *waiter) {
 	st.count(w, -1)
 }
 
-func (s *Session) awaited(e *entry) bool {
+func (s *Session) awaited(e *entry, t keyspace.Type) bool {
 	in := s.store.interests[e.stripe].keys[dbKey{e.db, string(e.key)}]
-	return in != nil && len(in.waiters) > 0
+	return in != nil && slices.ContainsFunc(in.waiters, func(w *waiter) bool { return w.wants == t })
 }
 
 // serveWaiters runs blocked commands for as long as the keys that changed can serve them.

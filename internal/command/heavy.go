@@ -107,13 +107,13 @@ func (p *product) formOf(rows *ordered.Collection) uint8 {
 // produce makes a product a key's value.
 func (s *Session) produce(db int, key []byte, p product) { s.produceFor(s.findIn(db, key), p) }
 
-// produceFor leaves the key a promise if the work is heavy, unless a blocked session must be served from it at once.
+// produceFor leaves the key a promise if the work is heavy.
 func (s *Session) produceFor(e *entry, p product) {
 	class := typeEvents[p.like.Type]
 	if p.event == "copy_to" {
 		class = genericEvent
 	}
-	if !s.heavy(p.rows) || s.awaited(e) {
+	if !s.heavy(p.rows) {
 		rows := p.compute()
 		form := p.formOf(rows)
 		v := keyspace.Of(p.like.Type, rows)
@@ -128,16 +128,44 @@ func (s *Session) produceFor(e *entry, p product) {
 		s.dirty = true
 		s.signal(e, s.author())
 	}
+	// Nobody can be served from the key yet.
+	s.ready = slices.DeleteFunc(s.ready, func(k dbKey) bool { return k.db == was.db && k.key == string(was.key) })
+	held := s.awaited(e, p.like.Type)
+	if promise.Held = held; held {
+		s.owed = promise
+	}
 	// It goes before any reply, which may wait for a slow client.
 	s.later = slices.Insert(s.later, 0, func() {
 		rows := p.compute()
 		if !p.sure {
 			s.announceResult(&was, rows.Len() > 0, class, p.event)
 		}
-		for promise.Fulfil(rows, p.formOf(rows)); promise.Claims.Load() > 0; {
+		for promise.Fulfil(rows, p.formOf(rows)); !held && promise.Claims.Load() > 0; {
 			time.Sleep(time.Microsecond)
 		}
 	})
+}
+
+// Owes returns the stripe of a key that Finish has built and that sessions are
+// blocked on, if there is one. Deliver must then be called in a turn that writes to it.
+func (s *Session) Owes() keyspace.Stripes {
+	if s.owed == nil {
+		return 0
+	}
+	return 1 << keyspace.StripeOf(s.owed.Key)
+}
+
+// Deliver serves the sessions that are blocked on the key, before any other command can have it.
+func (s *Session) Deliver() {
+	key := dbKey{key: string(s.owed.Key)}
+	s.owed.Held, s.owed = false, nil
+	s.store.Keys[key.stripe()].Settle()
+	for key.db = range keyspace.Databases { // SWAPDB may have moved it
+		if v := s.store.Keys[key.stripe()].Shard(key.db).Peek([]byte(key.key)); !v.Promised() {
+			s.ready = append(s.ready, key)
+		}
+	}
+	s.serveWaiters()
 }
 
 func (s *Session) announceResult(was *entry, exists bool, class eventClass, event string) {

@@ -44,6 +44,7 @@ type turn struct {
 	silent     bool // the later work's reply is not wanted
 	silentFrom int  // in Out
 	pace       func()
+	owed       *keyspace.Promise // see Owes
 	waiter     *waiter
 }
 

@@ -69,8 +69,25 @@ func (e *Engine) Run(s *command.Session, calls []command.Call) int {
 	e.end(s, held)
 	if s.Unfinished() {
 		s.Finish(newPacer())
+		e.deliver(s)
 	}
 	return n
+}
+
+// deliver is the turn in which a heavy command serves those who were blocked on the key that it built.
+func (e *Engine) deliver(s *command.Session) {
+	for want := s.Owes(); want != 0; {
+		e.lock(want)
+		reach := e.Store.Reach(want)
+		if reach == want {
+			e.begin(s, want)
+			s.Deliver()
+			e.end(s, want)
+			return
+		}
+		e.unlock(want)
+		want = reach
+	}
 }
 
 // acquire locks all that a call needs, and returns those stripes. It locks nothing if a script is busy.

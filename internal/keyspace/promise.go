@@ -13,6 +13,10 @@ type Promise struct {
 	Key  []byte
 	Sure bool // that the value will not be empty, and so that the key exists
 
+	// Held keeps a fulfilled promise from being settled, until its maker has
+	// the locks again and can serve the commands that are blocked on its key.
+	Held bool
+
 	// Claims counts commands that are waiting to use the value. They go before the
 	// next command of the one who made it, who could otherwise keep them waiting for ever.
 	Claims atomic.Int32
@@ -50,6 +54,9 @@ func (s *Stripe) Settle() []*Promise {
 	s.forgetPromises(func(p *Promise) bool {
 		select {
 		case <-p.done:
+			if p.Held {
+				return false
+			}
 		default:
 			return false
 		}

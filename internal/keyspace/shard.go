@@ -45,6 +45,7 @@ func (s *Shard) Get(key []byte) Value {
 	v := s.Peek(key)
 	if v.Promised() {
 		v.object.promise.Wait()
+		v.object.promise.Held = false
 		s.stripe.Settle()
 		return s.Peek(key)
 	}
