@@ -3,6 +3,7 @@ package command
 import (
 	"crypto/sha1"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"runtime/debug"
 
@@ -189,7 +190,7 @@ func (h *host) admit(args [][]byte) (*Command, error) {
 		flags |= steady
 	}
 	err = s.admitWrite(flags, keyspace.AllStripes)
-	if scripts.wrote.Load() && err == s.refusal { //nolint:errorlint // it is that very value or it is not
+	if scripts.wrote.Load() && errors.Is(err, s.refusal) {
 		err = nil
 	}
 	if err == nil && s.store.farOutOfMemory() && flags&Frees == 0 {
