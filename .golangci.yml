@@ -12,7 +12,7 @@ linters:
       rules:
         leaves:
           list-mode: lax
-          files: ["**/internal/page/**", "**/internal/number/**", "**/internal/glob/**", "**/internal/testclient/**", "**/internal/web/**"]
+          files: ["**/internal/page/**", "**/internal/number/**", "**/internal/glob/**", "**/internal/calendar/**", "**/internal/testclient/**", "**/internal/web/**"]
           deny: &laurel [{pkg: github.com/laurel/laurel, desc: see docs/architecture.md}]
         vfs:
           list-mode: lax
@@ -52,17 +52,28 @@ linters:
             - github.com/laurel/laurel/internal/number
             - github.com/laurel/laurel/internal/resp
             - github.com/laurel/laurel/internal/script
+        board:
+          list-mode: lax
+          files: ["**/internal/board/**"]
+          deny: *laurel
+          allow:
+            - github.com/laurel/laurel/internal/calendar
+            - github.com/laurel/laurel/internal/number
+            - github.com/laurel/laurel/internal/ordered
         keyspace:
           list-mode: lax
           files: ["**/internal/keyspace/**"]
           deny: *laurel
           allow:
+            - github.com/laurel/laurel/internal/board
             - github.com/laurel/laurel/internal/ordered
         command:
           list-mode: lax
           files: ["**/internal/command/**"]
           deny: *laurel
           allow:
+            - github.com/laurel/laurel/internal/board
+            - github.com/laurel/laurel/internal/calendar
             - github.com/laurel/laurel/internal/glob
             - github.com/laurel/laurel/internal/hub
             - github.com/laurel/laurel/internal/script

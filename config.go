@@ -27,12 +27,19 @@ const (
 	FsyncEverySec = "everysec" // once it is written; a power cut may lose the last second
 )
 
+// The values of Config.Clock.
+const (
+	ClockSystem = "system"
+	ClockManual = "manual" // time stands still until LB.CLOCK sets it, so that a season's end can be tested
+)
+
 // Config says how to run a server. Empty fields take their defaults.
 type Config struct {
 	Data   string // the data folder
 	Listen string // the RESP address; port 0 takes a free one
 	HTTP   string // the HTTP address
 	Fsync  string
+	Clock  string
 	Logger *slog.Logger
 
 	// Past MaxMemory bytes, writes that grow are refused. The default is 80% of the machine's or the container's.
@@ -57,6 +64,9 @@ func (c *Config) complete() (err error) {
 	}
 	if c.Fsync != FsyncAlways && c.Fsync != FsyncEverySec {
 		return fmt.Errorf("fsync is %q, but must be %q or %q", c.Fsync, FsyncAlways, FsyncEverySec)
+	}
+	if c.Clock = cmp.Or(c.Clock, ClockSystem); c.Clock != ClockSystem && c.Clock != ClockManual {
+		return fmt.Errorf("clock is %q, but must be %q or %q", c.Clock, ClockSystem, ClockManual)
 	}
 	if c.Listen, err = loopback(cmp.Or(c.Listen, DefaultListen)); err != nil {
 		return err

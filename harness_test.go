@@ -88,7 +88,8 @@ func (c client) dump(databases int) (lines []string) {
 		for _, key := range c.do("KEYS", "*").Items {
 			k := key.Text
 			value := c.pipeline([]string{"PEXPIRETIME", k}, []string{"GET", k}, []string{"ZRANGE", k, "0", "-1", "WITHSCORES"},
-				[]string{"HGETALL", k}, []string{"SMEMBERS", k}, []string{"LRANGE", k, "0", "-1"})
+				[]string{"HGETALL", k}, []string{"SMEMBERS", k}, []string{"LRANGE", k, "0", "-1"},
+				[]string{"LB.INFO", k}, []string{"LB.TOP", k, "COUNT", "10000", "WINDOW", "w", "WITHTIME", "WITHMETA", "WITHSEGMENT", "s"})
 			lines = append(lines, fmt.Sprint(db, key, value))
 		}
 	}

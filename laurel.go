@@ -1,4 +1,4 @@
-// Package laurel starts a Laurel server: a durable sorted-set server that speaks
+// Package laurel starts a Laurel server: a durable leaderboard server that speaks
 // Redis's protocol. It only wires the parts together, and is also how a Go
 // program or a test embeds one.
 package laurel
@@ -45,6 +45,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{engine: engine.New(command.NewStore(config.Logger)), http: web.NewServer()}
+	s.engine.Store.Clock.Manual = config.Clock == ClockManual
 	if err := s.open(config); err != nil {
 		s.engine.Store.Keys.Free()
 		return nil, err

@@ -13,7 +13,9 @@ import (
 	"github.com/laurel/laurel/internal/vfs/memfs"
 )
 
-// In a form, K is a key, D a database, M a member and N a number.
+const boardForm = `{"keep":"sum","period":{"every":"manual"},"windows":{"w":{"last":2,"weights":[2,1]}},"segments":["s"]}`
+
+// In a form, K is a key, B a board, D a database, M a member and N a number.
 var writeForms = []string{
 	"ZADD K N M N M", "ZADD K GT CH N M", "ZINCRBY K N M", "ZREM K M M", "ZPOPMIN K N", "ZPOPMAX K", "BZPOPMAX K 0.001",
 	"ZMPOP 2 K K MAX COUNT 3", "BZPOPMIN K K 0.001", "BZMPOP 0.001 1 K MIN", "ZREMRANGEBYRANK K N N",
@@ -29,6 +31,8 @@ var writeForms = []string{
 	"LPUSH K M M", "RPUSH K M", "LPUSHX K M", "RPUSHX K M", "LPOP K", "RPOP K N", "LSET K N M", "LINSERT K AFTER M M", "LREM K 0 M",
 	"LTRIM K N -1", "LMOVE K K LEFT RIGHT", "RPOPLPUSH K K", "BLMOVE K K RIGHT LEFT 0.001", "BRPOPLPUSH K K 0.001", "BLPOP K K 0.001",
 	"BRPOP K 0.001", "LMPOP 1 K LEFT COUNT N", "BLMPOP 0.001 1 K RIGHT", "SORT bigset ALPHA STORE K", "ZUNIONSTORE big 2 big K",
+	"LB.CREATE B " + boardForm, "LB.SUBMIT B M N ID N SEGMENT s N", "LB.SUBMIT B M N META M", "LB.SET B M N", "LB.MOVE B M s N", "LB.REMOVE B M",
+	"LB.CLOSE B 1", "LB.CLOSE B 2", `LB.ALTER B {"ranks":"dense"}`, "RENAME B B", "MOVE B D", "LB.CLOCK N",
 	"EXPIREAT K 4000000000", "PEXPIREAT K 1", "EVAL redis.pcall('spop',KEYS[1]);redis.pcall('set',KEYS[2],math.random(99)) 2 K K",
 }
 
@@ -48,6 +52,8 @@ func randomWrite(rng *rand.Rand) []string {
 		switch arg {
 		case "K":
 			args[i] = fmt.Sprint("k", rng.IntN(6))
+		case "B":
+			args[i] = fmt.Sprint("b", rng.IntN(2))
 		case "D":
 			args[i] = fmt.Sprint(rng.IntN(2))
 		case "M", "[M":

@@ -38,7 +38,14 @@ func TestTranscripts(t *testing.T) {
 // play runs a case, and after each command that leaves the connection with no state, does what between says.
 func play(t *testing.T, lines []string, between string) {
 	disk, rng := memfs.New(), rand.New(rand.NewPCG(1, 1))
-	s := start(t, onDisk(disk))
+	config := func() Config {
+		c := onDisk(disk)
+		if slices.ContainsFunc(lines, func(line string) bool { return strings.HasPrefix(line, "> LB.CLOCK") }) {
+			c.Clock = ClockManual
+		}
+		return c
+	}
+	s := start(t, config())
 	c, db, stateful := connect(t, s), "0", false
 	for pair := range slices.Chunk(lines, 2) {
 		args := split(t, strings.TrimPrefix(pair[0], "> "))
@@ -65,7 +72,7 @@ func play(t *testing.T, lines []string, between string) {
 		}
 		disk = disk.Crash(rng)
 		s.Close()
-		s = start(t, onDisk(disk))
+		s = start(t, config())
 		c = connect(t, s)
 		c.do("SELECT", db)
 	}

@@ -16,6 +16,7 @@ type serve struct {
 	Listen string `default:"${listen}" help:"The address for Redis clients."`
 	HTTP   string `default:"${http}" help:"The address for HTTP."`
 	Fsync  string `default:"always" enum:"always,everysec" help:"always: answer a write once it is synced. everysec: once it is written, so a power cut may lose the last second."`
+	Clock  string `default:"system" enum:"system,manual" help:"manual: time stands still until LB.CLOCK sets it, for tests."`
 
 	MaxMemory size `placeholder:"SIZE" help:"Refuse writes that grow past this much memory, such as 4gb. The default is 80% of the machine's or the container's."`
 }
@@ -34,7 +35,7 @@ func (c serve) Run() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once, which loses nothing
-	server, err := laurel.Start(ctx, laurel.Config{Data: c.Data, Listen: c.Listen, HTTP: c.HTTP, Fsync: c.Fsync, MaxMemory: int64(c.MaxMemory)})
+	server, err := laurel.Start(ctx, laurel.Config{Data: c.Data, Listen: c.Listen, HTTP: c.HTTP, Fsync: c.Fsync, Clock: c.Clock, MaxMemory: int64(c.MaxMemory)})
 	if err != nil {
 		return err
 	}

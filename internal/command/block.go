@@ -26,13 +26,20 @@ type waiter struct {
 	wants   keyspace.Type
 	timeout time.Duration
 
+	// Those of a command that looks again for itself.
+	since, until time.Time
+	nothing      func(*resp.Writer)
+	roused       bool
+
 	out    resp.Writer
 	muted  bool
 	served atomic.Bool
 }
 
 func (w *waiter) timeOut() {
-	if w.wants == keyspace.None {
+	if w.nothing != nil {
+		w.nothing(&w.out)
+	} else if w.wants == keyspace.None {
 		w.out.Int(0) // WAIT, which no replica answered
 	} else {
 		w.out.NullArray()
@@ -119,7 +126,8 @@ func (st *Store) waiterOf(session int) *waiter {
 func (st *Store) removeWaiter(w *waiter) {
 	for _, k := range w.keys {
 		in := st.interestIn(k)
-		in.waiters = slices.DeleteFunc(in.waiters, func(other *waiter) bool { return other == w })
+		same := func(other *waiter) bool { return other == w }
+		in.waiters, in.lookers = slices.DeleteFunc(in.waiters, same), slices.DeleteFunc(in.lookers, same)
 		st.dropIfIdle(in)
 	}
 	st.count(w, -1)
@@ -178,8 +186,9 @@ func (s *Session) Served() bool { return s.waiter.served.Load() }
 // WaitingOn returns the stripes that Unblock needs.
 func (s *Session) WaitingOn() keyspace.Stripes { return s.waiter.call.Stripes }
 
-// Unblock ends a wait, and writes the command's reply, or else that of a timeout.
-func (s *Session) Unblock(timedOut bool) {
+// Unblock ends a wait, and writes the command's reply, or else that of a timeout. Or
+// it returns the command, which is to be run again after a pause.
+func (s *Session) Unblock(timedOut bool) (again []Call, pause time.Duration) {
 	w := s.waiter
 	if !s.Served() {
 		s.store.removeWaiter(w)
@@ -191,4 +200,8 @@ func (s *Session) Unblock(timedOut bool) {
 	}
 	s.waiter = nil
 	s.show(w.call.command)
+	if w.roused && timedOut && !w.muted {
+		return s.resume(w)
+	}
+	return nil, 0
 }

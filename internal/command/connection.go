@@ -45,7 +45,7 @@ func echo(s *Session, args [][]byte) error {
 
 func clockTime(s *Session, _ [][]byte) error {
 	now := time.Now()
-	if s.scripted {
+	if s.scripted || s.store.Clock.Manual {
 		now = time.UnixMilli(s.Now) // time stands still in a script
 	}
 	s.Out.Array(2)

@@ -34,6 +34,7 @@ const (
 
 var typeEvents = [...]eventClass{
 	keyspace.String: stringEvent, keyspace.ZSet: zsetEvent, keyspace.Hash: hashEvent, keyspace.Set: setEvent, keyspace.List: listEvent,
+	keyspace.Board: zsetEvent,
 }
 
 func parseEventClass(letters string) (c eventClass, ok bool) {

@@ -18,6 +18,7 @@ type interest struct {
 	dbKey
 	watches []*watch
 	waiters []*waiter // in order of arrival
+	lookers []*waiter // see await
 }
 
 // interests are those in one stripe.
@@ -40,7 +41,7 @@ func (st *Store) interestIn(k dbKey) *interest {
 
 // dropIfIdle forgets an interest that nobody has any more.
 func (st *Store) dropIfIdle(in *interest) {
-	if len(in.watches)+len(in.waiters) == 0 {
+	if len(in.watches)+len(in.waiters)+len(in.lookers) == 0 {
 		delete(st.interests[in.stripe()].keys, in.dbKey)
 	}
 }
@@ -51,6 +52,9 @@ func (s *Session) notify(in *interest) {
 	}
 	if len(in.waiters) > 0 {
 		s.ready = append(s.ready, in.dbKey)
+	}
+	if len(in.lookers) > 0 {
+		s.store.rouse(in)
 	}
 }
 

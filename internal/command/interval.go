@@ -35,7 +35,7 @@ func (v *interval) parse(m measure, low, high []byte) (err error) {
 			if !ok {
 				return Error("ERR min or max is not a float")
 			}
-			if v.scores[i] = scoreWord(score); open == (i == 0) {
+			if v.scores[i] = number.Word(score); open == (i == 0) {
 				v.scores[i]++
 			}
 		case byName:

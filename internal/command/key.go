@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/laurel/laurel/internal/keyspace"
 	"github.com/laurel/laurel/internal/ordered"
 )
 
@@ -128,7 +129,10 @@ func copyKey(s *Session, args [][]byte) (err error) {
 	if db == s.db && bytes.Equal(args[1], args[2]) {
 		return errSameKey
 	}
-	copies := s.consult(args[1]).exists() && (replace || !s.findIn(db, args[2]).exists())
+	if s.consult(args[1]).Type == keyspace.Board {
+		return Error("ERR a board cannot be copied; create another, and send it the scores")
+	}
+	copies := s.find(args[1]).exists() && (replace || !s.findIn(db, args[2]).exists())
 	if s.Out.Flag(copies); !copies {
 		return nil
 	}
@@ -175,6 +179,8 @@ func memoryUsage(s *Session, args [][]byte) error {
 	switch e := s.find(args[2]); {
 	case !e.exists():
 		s.Out.Null()
+	case e.Type == keyspace.Board:
+		s.Out.Int(keyOverhead + len(e.key) + e.Board().Bytes())
 	case e.Large() != nil:
 		s.Out.Int(keyOverhead + len(e.key) + e.Large().Bytes())
 	default:

@@ -3,6 +3,7 @@ package command
 import (
 	"math/bits"
 
+	"github.com/laurel/laurel/internal/board"
 	"github.com/laurel/laurel/internal/keyspace"
 	"github.com/laurel/laurel/internal/ordered"
 )
@@ -15,6 +16,9 @@ const (
 type lookahead struct {
 	ordered.Lookahead
 	bounds []byte // room for keys that must last until Fetch
+
+	session *Session
+	board   *board.Board // at the call's key; its rows are those of its current period
 }
 
 // lookAhead fetches what a turn's calls will read, so that they wait for memory
@@ -34,6 +38,7 @@ func (s *Session) lookAhead(calls []Call) {
 		return
 	}
 	var rows *ordered.Rows
+	l.session = s
 	for i := range calls {
 		c := &calls[i]
 		if !c.oneKey || c.command.Ahead == nil {
@@ -41,14 +46,18 @@ func (s *Session) lookAhead(calls []Call) {
 		}
 		if !c.Repeat {
 			v := s.shardOf(c).Peek(c.Args[1])
-			if rows = v.Large(); rows != nil && !rows.Cold() {
+			if rows, l.board = v.Large(), v.Board(); l.board != nil {
+				rows = l.board.Live()
+				s.moment()
+			} else if rows != nil && !rows.Cold() {
 				rows = nil
 			}
 		}
-		if rows != nil {
+		if rows != nil && (l.board == nil || c.command.Family == boardFamily) {
 			c.command.Ahead(l, rows, c.Args)
 		}
 	}
+	l.board = nil
 	l.fetch()
 }
 

@@ -99,7 +99,9 @@ func (s *Session) timed(c *Command, args [][]byte) {
 	start := s.lap.start
 	s.call(c, args)
 	took := time.Since(epoch) - start
-	s.count(c, 1, took)
+	if !s.again {
+		s.count(c, 1, took)
+	}
 	if s.spent += took; s.waiter == nil && c.Name != "exec" {
 		s.noteIfSlow(c, args, took)
 	}

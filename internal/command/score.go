@@ -2,46 +2,26 @@ package command
 
 import (
 	"encoding/binary"
-	"math"
 
 	"github.com/laurel/laurel/internal/number"
 	"github.com/laurel/laurel/internal/ordered"
 )
 
-const (
-	scoreBytes = 8
-	signBit    = 1 << 63
-)
-
-// scoreWord maps a score to a number that sorts as it does. Negating keeps the
-// zeros that end a round score, which the small form drops, and makes -0 equal 0.
-func scoreWord(score float64) uint64 {
-	b := math.Float64bits(score)
-	if b&signBit != 0 {
-		return -b
-	}
-	return b | signBit
-}
+const scoreBytes = 8
 
 func wordKey(word uint64) (key [scoreBytes]byte) {
 	binary.BigEndian.PutUint64(key[:], word)
 	return key
 }
 
-func scoreKey(score float64) [scoreBytes]byte { return wordKey(scoreWord(score)) }
+func scoreKey(score float64) [scoreBytes]byte { return wordKey(number.Word(score)) }
 
 func put(c *ordered.Collection, score float64, name []byte) {
 	key := scoreKey(score)
 	c.Put(key[:], name)
 }
 
-func scoreOf(key ordered.Key) float64 {
-	word := key.Word()
-	if word&signBit == 0 {
-		return math.Float64frombits(-word)
-	}
-	return math.Float64frombits(word &^ signBit)
-}
+func scoreOf(key ordered.Key) float64 { return number.FromWord(key.Word()) }
 
 func (l *lookahead) score(rows *ordered.Rows, word uint64, name []byte) {
 	from := len(l.bounds)

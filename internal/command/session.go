@@ -51,6 +51,7 @@ type Session struct {
 	scratch  ordered.Collection // the small collection that a command is using
 	cursor   ordered.Cursor
 	ahead    lookahead
+	boards   *boardRoom // nil until it is needed
 	host     host
 	compiled compiled
 	digits   [number.MaxLen]byte
@@ -119,7 +120,9 @@ func (s *Session) Plan(c, previous *Call) {
 	}
 	*c = Call{Args: args, command: s.last}
 	if s.last == nil || !Is(args[0], s.last.Name) {
-		if c.command, c.err = s.store.Table.find(args); c.err != nil {
+		if c.command, c.err = s.store.Table.find(args); c.err != nil && s.replay && s.store.Table.replayed[string(args[0])] != nil {
+			c.command, c.err = s.store.Table.replayed[string(args[0])], nil
+		} else if c.err != nil {
 			return
 		}
 		if c.command.subcommands == nil && len(args[0]) == len(c.command.Name) {

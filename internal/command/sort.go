@@ -64,7 +64,7 @@ func sortKey(mayStore bool) Handler {
 			return err
 		}
 		t := cmp.Or(s.consult(args[1]).Type, keyspace.List)
-		if t == keyspace.String || t == keyspace.Hash {
+		if t == keyspace.String || t == keyspace.Hash || t == keyspace.Board {
 			return errWrongType
 		}
 		if o.unsorted && t == keyspace.Set {

@@ -18,6 +18,10 @@ type Store struct {
 	Settings Settings
 	Scripts  Scripts
 	Memory   Memory
+	Clock    Clock
+
+	// TryLock is the engine's. It locks a stripe for the calling session's turn, unless that would wait.
+	TryLock func(stripe int) bool
 
 	interests [keyspace.StripeCount]interests
 	slowLog   slowLog

@@ -21,7 +21,7 @@ type Command struct {
 	Keys  Keys
 	Run   Handler
 
-	// Ahead, if set, says what the command will read of a large collection at its first key.
+	// Ahead, if set, says what the command will read of a large collection, or of a board, at its first key.
 	Ahead func(l *lookahead, rows *ordered.Rows, args [][]byte)
 
 	Family      string // set by Table.Add
@@ -34,7 +34,7 @@ type Command struct {
 type Handler func(s *Session, args [][]byte) error
 
 // Flags say how a command must be run.
-type Flags uint16
+type Flags uint32
 
 // The flags.
 const (
@@ -51,6 +51,8 @@ const (
 	Unseen                            // is not shown by MONITOR
 	WhileSubscribed                   // is allowed to a RESP2 subscriber
 	WhileBusy                         // is allowed while a script runs for too long
+	Roams                             // may read keys that Keys does not name; see reach
+	replayed                          // is only ever read from the log
 
 	Admin = NoScript | Unseen
 
@@ -101,15 +103,17 @@ func (k Keys) runs(args [][]byte) (runs [2][][]byte) {
 // A Table finds commands by name.
 type Table struct {
 	byName   map[string]*Command
+	replayed map[string]*Command
 	numbered []*Command
 }
 
 func newTable() *Table {
-	t := &Table{byName: map[string]*Command{}}
+	t := &Table{byName: map[string]*Command{}, replayed: map[string]*Command{}}
 	for _, family := range []struct {
 		name     string
 		commands []Command
 	}{
+		{boardFamily, slices.Concat(boardCommands, boardReadCommands, clockCommands)},
 		{"Sorted sets", slices.Concat(zsetCommands, zrangeCommands, zsetPopCommands, zsetCombineCommands)},
 		{"Strings", stringCommands},
 		{"Hashes", hashCommands},
@@ -133,7 +137,10 @@ func (t *Table) Add(family string, commands ...Command) {
 	for _, c := range commands {
 		c.Family, c.number, t.numbered = family, len(t.numbered), append(t.numbered, &c)
 		parent, name, isSub := strings.Cut(c.Name, "|")
-		if !isSub {
+		if c.Flags&replayed != 0 {
+			t.replayed[c.Name] = &c
+			continue
+		} else if !isSub {
 			t.byName[c.Name] = &c
 			continue
 		}

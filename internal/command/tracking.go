@@ -167,10 +167,13 @@ func clientTrackingInfo(s *Session, _ [][]byte) error {
 
 // remember notes the keys that a command has read, if the session may cache them.
 func (s *Session) remember(c *Command, args [][]byte) {
-	if t := s.tracker; t.wide || t.optIn && !s.caching || t.optOut && s.caching {
-		return
-	}
 	for key := range c.Keys.In(args) {
+		s.rememberKey(key)
+	}
+}
+
+func (s *Session) rememberKey(key []byte) {
+	if t := s.tracker; t != nil && !t.wide && (!t.optIn || s.caching) && (!t.optOut || !s.caching) {
 		s.store.Hub.Remember(&s.Outbox, s.Mailbox, key)
 	}
 }

@@ -48,7 +48,9 @@ func (s *Session) enqueue(c *Call) {
 	}
 	if !s.aborted {
 		s.queue = append(s.queue, Call{Args: cloneArgs(c.Args), command: c.command})
-		s.queuedStripes |= c.stripes()
+		if s.queuedStripes |= c.stripes(); flags&Roams != 0 && roams(c.Args) {
+			s.queuedStripes = keyspace.AllStripes // a transaction cannot start again
+		}
 		// The whole is admitted only where each of its writes would be.
 		if flags &= deletes | steady; flags&Frees != 0 {
 			flags |= Steady

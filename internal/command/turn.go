@@ -45,32 +45,38 @@ type turn struct {
 	silentFrom int  // in Out
 	pace       func()
 	owed       *keyspace.Promise // see Owes
+	again      bool              // the last call has to be run again
+	wanted     keyspace.Stripes  // by that call, besides its keys'
+	resumed    *waiter           // whose command is looking again
 	waiter     *waiter
 }
 
 // Begin starts a turn.
 func (s *Session) Begin(now int64, held keyspace.Stripes, refusal error) {
-	s.Now, s.held, s.refusal, s.recent.shard, s.spent = now, held, refusal, nil, 0
+	s.Now, s.held, s.refusal, s.recent.shard, s.spent, s.again = now, held, refusal, nil, 0, false
 }
 
 // Run runs planned calls, whose stripes are locked, and returns how many. It
-// stops early when one blocks, leaves work for later, or sends the session a message.
+// stops early when one blocks, leaves work for later, sends the session a message, or must be run Again.
 func (s *Session) Run(calls []Call) (ran int) {
 	if s.held != 0 {
 		s.lookAhead(calls)
 	}
 	for told := 0; ran < len(calls); told = len(s.Outbox) {
-		s.dispatch(&calls[ran])
-		if ran++; len(s.ready) > 0 {
+		if s.dispatch(&calls[ran]); len(s.ready) > 0 {
 			s.serveWaiters()
 		}
+		if s.again {
+			break
+		}
+		ran, s.wanted, s.resumed = ran+1, 0, nil
 		if s.waiter != nil || len(s.later) > 0 || len(s.Out.Buf) > maxTurnOutput || s.spent > maxTurnTime || s.Closing ||
 			len(s.Outbox) > told && s.Outbox[told:].Has(s.Mailbox) {
 			break
 		}
 	}
 	s.endCounts()
-	s.show(calls[ran-1].command)
+	s.show(calls[max(ran-1, 0)].command)
 	return ran
 }
 
@@ -96,10 +102,14 @@ func (s *Session) dispatch(c *Call) {
 		if s.lap.command != c.command {
 			s.nextLap(c.command)
 		}
-		s.lap.calls, s.lap.args = s.lap.calls+1, c.Args
-		s.call(c.command, c.Args)
+		if s.call(c.command, c.Args); !s.again {
+			s.lap.calls, s.lap.args = s.lap.calls+1, c.Args
+		}
 	default:
 		s.timed(c.command, c.Args)
+	}
+	if s.again {
+		return
 	}
 	if caching && !s.queueing && (c.command == nil || !strings.HasPrefix(c.command.Name, "client|")) {
 		s.caching = false
@@ -143,7 +153,7 @@ func (s *Session) admitWrite(flags Flags, stripes keyspace.Stripes) error {
 
 // call runs a command for the client, a transaction or a script, and writes its reply.
 func (s *Session) call(c *Command, args [][]byte) {
-	monitored := s.store.Hub.Count(hub.Monitor) > 0 && c.Flags&Unseen == 0
+	monitored := s.store.Hub.Count(hub.Monitor) > 0 && c.Flags&Unseen == 0 && s.resumed == nil
 	if monitored && c.Flags&scripting == scripting { // before the commands that it calls
 		s.monitor(c, args)
 	}
@@ -153,7 +163,7 @@ func (s *Session) call(c *Command, args [][]byte) {
 	if s.reading = false; reads && s.tracker != nil {
 		s.remember(c, args)
 	}
-	if monitored && c.Flags&scripting != scripting {
+	if monitored && c.Flags&scripting != scripting && !s.again {
 		s.monitor(c, args)
 	}
 }
@@ -166,6 +176,8 @@ func (s *Session) answer(c *Command, args [][]byte) {
 	}
 	switch {
 	case err == nil:
+	case errors.Is(err, errAgain):
+		s.again = true
 	case errors.Is(err, errWouldBlock):
 		s.Out.NullArray()
 	default:

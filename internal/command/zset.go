@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/laurel/laurel/internal/keyspace"
+	"github.com/laurel/laurel/internal/number"
 	"github.com/laurel/laurel/internal/ordered"
 )
 
@@ -29,7 +30,7 @@ func aheadAdd(l *lookahead, rows *ordered.Rows, args [][]byte) {
 
 func (l *lookahead) pair(rows *ordered.Rows, score float64, name []byte) {
 	l.Name(rows, name, true)
-	l.score(rows, scoreWord(score), name)
+	l.score(rows, number.Word(score), name)
 }
 
 type addOptions struct{ nx, xx, gt, lt, ch, incr bool }

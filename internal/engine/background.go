@@ -15,7 +15,8 @@ const (
 	expiryBatch    = 128 // keys removed under one locking
 )
 
-// Maintain removes overdue keys that no command asks for, measures memory and gives it back, until ctx ends.
+// Maintain removes overdue keys and tends boards that no command asks for, and
+// measures memory and gives it back, until ctx ends.
 func (e *Engine) Maintain(ctx context.Context) {
 	s := e.Store.NewSession()
 	expire, trim := time.Tick(expiryInterval), time.Tick(trimInterval)
@@ -25,23 +26,27 @@ func (e *Engine) Maintain(ctx context.Context) {
 			return
 		case <-expire:
 			e.Store.Memory.Sample(e.Store.Settings.MaxMemory.Load())
-			e.expire(ctx, s)
+			e.tend(ctx, s)
 		case <-trim:
 			page.Trim(rest)
 		}
 	}
 }
 
-func (e *Engine) expire(ctx context.Context, s *command.Session) {
-	pace := newPacer()
-	for due := keyspace.AllStripes; due != 0 && ctx.Err() == nil; {
+// tend works until nothing is due, or it is time to look at every stripe again.
+func (e *Engine) tend(ctx context.Context, s *command.Session) {
+	pace, start := newPacer(), time.Now()
+	for due := keyspace.AllStripes; due != 0 && ctx.Err() == nil && time.Since(start) < expiryInterval; {
 		for i := range due.Each() {
 			e.lock(1 << i)
 			e.begin(s, 1<<i)
 			e.Store.Keys[i].Settle()
 			removed := s.Expire(i, expiryBatch)
-			e.end(s, 1<<i)
-			if removed < expiryBatch {
+			busy := s.Tend(i)
+			e.end(s)
+			if busy {
+				rest()
+			} else if removed < expiryBatch {
 				due &^= 1 << i
 			}
 			for range removed {

@@ -9,7 +9,6 @@ package engine
 import (
 	"math/bits"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/laurel/laurel/internal/command"
@@ -37,7 +36,6 @@ type Engine struct {
 	Store   *command.Store
 	log     Log
 	stripes [keyspace.StripeCount]stripe
-	clock   atomic.Int64 // the latest time that any turn has seen
 }
 
 type stripe struct {
@@ -47,13 +45,20 @@ type stripe struct {
 }
 
 // New returns an empty engine. Restore and Replay may fill it, and then it needs Attach.
-func New(store *command.Store) *Engine { return &Engine{Store: store} }
+func New(store *command.Store) *Engine {
+	e := &Engine{Store: store}
+	store.TryLock = func(i int) bool { return e.stripes[i].TryLock() }
+	return e
+}
 
 // Attach gives the engine its log.
-func (e *Engine) Attach(log Log) { e.log = log }
+func (e *Engine) Attach(log Log) {
+	e.log = log
+	e.Store.Clock.Start()
+}
 
-// Run runs one or more of the calls, from the first, and returns how many. If
-// the session is then Waiting, the caller waits, and calls Unblock.
+// Run runs some of the calls, from the first, and returns how many, which may be
+// none yet. While the session is then Waiting, the caller waits, and calls Unblock.
 func (e *Engine) Run(s *command.Session, calls []command.Call) int {
 	held, ok := e.acquire(s, &calls[0])
 	n := 1
@@ -66,10 +71,13 @@ func (e *Engine) Run(s *command.Session, calls []command.Call) int {
 	}
 	e.begin(s, held)
 	n = s.Run(calls[:n])
-	e.end(s, held)
+	e.end(s)
 	if s.Unfinished() {
 		s.Finish(newPacer())
 		e.deliver(s)
+	}
+	if s.Again() {
+		rest()
 	}
 	return n
 }
@@ -82,7 +90,7 @@ func (e *Engine) deliver(s *command.Session) {
 		if reach == want {
 			e.begin(s, want)
 			s.Deliver()
-			e.end(s, want)
+			e.end(s)
 			return
 		}
 		e.unlock(want)
@@ -95,7 +103,7 @@ func (e *Engine) acquire(s *command.Session, c *command.Call) (held keyspace.Str
 	s.Plan(c, nil)
 	s.Prepare(c)
 	var promise *keyspace.Promise
-	for want := c.Stripes; ; {
+	for want := c.Stripes | s.Wanted(); ; {
 		locked := e.lockUnlessBusy(want)
 		if promise != nil {
 			promise.Claims.Add(-1)
@@ -196,20 +204,12 @@ func (e *Engine) begin(s *command.Session, held keyspace.Stripes) {
 	if err := e.log.Admit(); err != nil {
 		refusal = command.Error("MISCONF " + err.Error())
 	}
-	s.Begin(e.advance(time.Now().UnixMilli()), held, refusal)
-}
-
-// advance returns the time, which never goes back: a key that has been seen to expire must stay gone.
-func (e *Engine) advance(now int64) int64 {
-	for {
-		if last := e.clock.Load(); now <= last || e.clock.CompareAndSwap(last, now) {
-			return max(now, last)
-		}
-	}
+	s.Begin(e.Store.Clock.Now(), held, refusal)
 }
 
 // end logs a turn's writes, and unlocks. A turn that only read must still wait for what it read.
-func (e *Engine) end(s *command.Session, held keyspace.Stripes) {
+func (e *Engine) end(s *command.Session) {
+	held := s.Held()
 	if record, written := s.End(); len(record) > 0 {
 		s.Position = e.log.Append(record)
 		for i := range written.Each() {
@@ -225,12 +225,18 @@ func (e *Engine) end(s *command.Session, held keyspace.Stripes) {
 }
 
 // Unblock ends a session's wait, and leaves the reply in its output. One that
-// was not served gets a reply only if it timed out, and was not cut off.
+// was not served gets a reply only if it timed out, and was not cut off. A
+// command that waits for any change is run again, and may wait again.
 func (e *Engine) Unblock(s *command.Session, timedOut bool) {
 	held := s.WaitingOn()
 	e.lock(held)
-	s.Unblock(timedOut)
-	e.end(s, held)
+	e.begin(s, held)
+	again, pause := s.Unblock(timedOut)
+	e.end(s)
+	time.Sleep(pause)
+	for len(again) > 0 {
+		again = again[e.Run(s, again):]
+	}
 }
 
 // Release ends a session, so that the store no longer holds its watches and subscriptions.
@@ -239,7 +245,7 @@ func (e *Engine) Release(s *command.Session) {
 	e.lock(held)
 	e.begin(s, held)
 	s.Close()
-	e.end(s, held)
+	e.end(s)
 }
 
 // Durable reports whether replies that depend on a position may be sent.

@@ -12,7 +12,7 @@ import (
 // Commands go on meanwhile. Only one snapshot may be taken at a time.
 func (e *Engine) Snapshot(w keyspace.SnapshotWriter) (position uint64, err error) {
 	e.lock(keyspace.AllStripes)
-	position, now := e.log.Cut(), e.clock.Load()
+	position, now := e.log.Cut(), e.Store.Clock.Last()
 	picture := e.Store.Keys.Picture(func(i int) sync.Locker { return &e.stripes[i] })
 	writeScripts := e.Store.Scripts.Picture()
 	e.unlock(keyspace.AllStripes)
@@ -26,7 +26,7 @@ func (e *Engine) Restore(r keyspace.SnapshotReader) error {
 	if err := binary.Read(r, binary.LittleEndian, &now); err != nil {
 		return err
 	}
-	e.advance(now)
+	e.Store.Clock.Advance(now)
 	if err := e.Store.Scripts.Restore(r); err != nil {
 		return err
 	}
@@ -38,7 +38,7 @@ func (e *Engine) Replayer() func(record []byte) error {
 	r := e.Store.NewReplayer()
 	return func(record []byte) error {
 		now, err := r.Replay(record)
-		e.advance(now)
+		e.Store.Clock.Advance(now)
 		return err
 	}
 }

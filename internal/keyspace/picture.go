@@ -23,14 +23,16 @@ type shardPicture struct {
 
 // frozen is a large value as the picture has it.
 type frozen struct {
-	view   *ordered.View
-	object *object
-	edits  uint64
-	image  image
+	views []*ordered.View // one, unless it is a board
+	state []byte          // a board's
+	form  uint8
 }
 
-// image names a snapshot's file that holds a value as it was after some edits.
-type image struct{ id, edits uint64 }
+func (f *frozen) close() {
+	for _, view := range f.views {
+		view.Close()
+	}
+}
 
 // Picture must be called with every stripe locked. Its methods lock for themselves.
 func (k *Keyspace) Picture(lockOf func(stripe int) sync.Locker) *Picture {
@@ -51,12 +53,20 @@ func (k *Keyspace) Picture(lockOf func(stripe int) sync.Locker) *Picture {
 func (s *Shard) freeze(o *object) {
 	if o.epoch != s.epoch {
 		if o.epoch = s.epoch; s.frozen != nil {
-			s.frozen[o.handle] = &frozen{o.rows.View(), o, o.edits, o.image}
+			s.frozen[o.handle] = o.picture()
 		}
 	}
 }
 
-// claim returns a large value as it stood. The caller closes its view.
+func (o *object) picture() *frozen {
+	if o.board == nil {
+		return &frozen{views: []*ordered.View{o.rows.View()}, form: o.form}
+	}
+	state, views := o.board.Picture()
+	return &frozen{views: views, state: state}
+}
+
+// claim returns a large value as it stood. The caller closes it.
 func (p *shardPicture) claim(handle uint32) *frozen {
 	s := p.shard
 	p.lock.Lock()
@@ -82,7 +92,7 @@ func (p *shardPicture) close() {
 	p.shard.frozen = nil
 	p.lock.Unlock()
 	for _, f := range unclaimed {
-		f.view.Close()
+		f.close()
 	}
 	p.keys.Close()
 	if flushed {

@@ -2,15 +2,11 @@ package keyspace
 
 import (
 	"bytes"
-	"encoding/binary"
 
 	"github.com/laurel/laurel/internal/ordered"
 )
 
-const (
-	maxFreedInPlace = 256 << 10 // larger collections are freed in the background
-	maxGrowth       = 1 << 30   // of a shard in one command, as no request is longer
-)
+const maxGrowth = 1 << 30 // of a shard in one command, as no request is longer
 
 // A Shard is one stripe's part of one database. Methods that change a key take
 // its old value, as Get has just returned it.
@@ -18,6 +14,7 @@ type Shard struct {
 	stripe    *Stripe
 	keys      *ordered.Collection // by name, so that a prefix can be sought
 	deadlines *ordered.Collection // the keys that have one, soonest first
+	alarms    *ordered.Collection // the keys of boards, by when they are due
 	objects   []*object           // by handle
 	vacant    []uint32
 
@@ -28,7 +25,8 @@ type Shard struct {
 }
 
 func newShard(stripe *Stripe) *Shard {
-	return &Shard{stripe: stripe, keys: ordered.New(ordered.Shape{}), deadlines: ordered.New(ordered.Shape{Width: deadlineBytes})}
+	timed := ordered.Shape{Width: deadlineBytes}
+	return &Shard{stripe: stripe, keys: ordered.New(ordered.Shape{}), deadlines: ordered.New(timed), alarms: ordered.New(timed)}
 }
 
 // Len returns the number of keys, with those that are overdue or only promised.
@@ -68,16 +66,20 @@ func (s *Shard) Set(key []byte, old, v Value) {
 	s.sets++
 	if old.object != v.object {
 		if old.object != nil {
-			discard(s.detach(old.object))
+			s.detach(key, old.object)
+			old.object.discard()
 		}
 		if v.object != nil {
 			s.attach(v.object)
+		}
+		if v.Type == Board {
+			s.Rearm(key, &v)
 		}
 	}
 	if v.Deadline == 0 && old.Deadline != 0 {
 		s.deadlines.Delete(key)
 	} else if v.Deadline != old.Deadline {
-		s.deadlines.Put(binary.BigEndian.AppendUint64(make([]byte, 0, deadlineBytes), uint64(v.Deadline)), key)
+		s.deadlines.Put(timeKey(v.Deadline), key)
 	}
 	if v.Type == None {
 		s.keys.Delete(key)
@@ -123,7 +125,8 @@ func (s *Shard) Take(key []byte, old Value) Value {
 	v := old
 	v.Bytes = bytes.Clone(old.Bytes)
 	if o := old.object; o != nil {
-		v.object, old.object = &object{rows: s.detach(o), edits: o.edits, image: o.image}, nil
+		s.detach(key, o)
+		v.object, old.object = &object{rows: o.rows, board: o.board}, nil
 	}
 	s.Set(key, old, Value{})
 	return v
@@ -132,7 +135,7 @@ func (s *Shard) Take(key []byte, old Value) Value {
 // Hollow hands a key's large collection over to the caller, and returns the value
 // that is left: one with no rows, which Set or Promise must replace at once.
 func (s *Shard) Hollow(old Value) Value {
-	s.detach(old.object)
+	s.detach(nil, old.object)
 	old.object = nil
 	return old
 }
@@ -150,9 +153,8 @@ func Of(t Type, rows *ordered.Collection) Value {
 
 // Edit must be called before a value's rows change.
 func (s *Shard) Edit(v *Value) {
-	if o := v.object; o != nil {
-		s.freeze(o)
-		o.edits++
+	if v.object != nil {
+		s.freeze(v.object)
 	}
 }
 
@@ -195,18 +197,11 @@ func (s *Shard) attach(o *object) {
 	}
 }
 
-func (s *Shard) detach(o *object) *ordered.Collection {
-	s.freeze(o)
-	s.objects[o.handle], s.vacant = nil, append(s.vacant, o.handle)
-	return o.rows
-}
-
-func discard(rows *ordered.Collection) {
-	if rows.Bytes() > maxFreedInPlace {
-		go rows.Free()
-	} else {
-		rows.Free()
+func (s *Shard) detach(key []byte, o *object) {
+	if s.freeze(o); o.board != nil {
+		s.alarms.Delete(key)
 	}
+	s.objects[o.handle], s.vacant = nil, append(s.vacant, o.handle)
 }
 
 func (s *Shard) free() {
@@ -217,8 +212,9 @@ func (s *Shard) free() {
 		if o.promise != nil {
 			o.promise.Wait()
 		}
-		o.rows.Free()
+		o.discard()
 	}
 	s.keys.Free()
 	s.deadlines.Free()
+	s.alarms.Free()
 }

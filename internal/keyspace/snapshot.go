@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/laurel/laurel/internal/board"
 	"github.com/laurel/laurel/internal/ordered"
 )
 
@@ -28,12 +29,11 @@ type SnapshotReader interface {
 }
 
 // An entry of the stream is the bytes layout, database, type and form, and then the
-// deadline, the key's length and a number, as varints, and the key. The layout
-// says what that number is, and what follows.
+// deadline and the lengths of the key and of some bytes, as varints, the key and
+// those bytes. Each collection that follows is a varint: the id of its image, or 0 and then the image itself.
 const (
-	asBytes  = iota // the length of the bytes that follow
-	asInline        // unused; an image follows
-	asImage         // an image's id
+	asBytes = iota // the bytes are the value
+	asLarge        // the value's collections follow; the bytes are a board's state
 )
 
 // Write writes the picture and closes it. It calls pace often.
@@ -51,24 +51,24 @@ func (p *shardPicture) write(w SnapshotWriter, pace func()) error {
 	var head []byte
 	var v Value
 	for row := range p.keys.All() {
-		entry := func(layout byte, n uint64) error {
-			head = append(head[:0], layout, byte(p.db), byte(v.Type), v.Form)
-			for _, number := range [...]uint64{uint64(v.Deadline), uint64(len(row.Name)), n} {
-				head = binary.AppendUvarint(head, number)
-			}
-			head = append(head, row.Name...)
-			_, err := w.Write(head)
-			return err
-		}
-		var err error
+		layout, f := byte(asBytes), &frozen{}
 		if handle, large := v.decode(row.Value); large {
-			f := p.claim(handle)
-			v.Form = max(v.Form, f.object.form) // the row may be from before a promise was settled
-			err = p.writeLarge(w, f, entry, pace)
-		} else if err = entry(asBytes, uint64(len(v.Bytes))); err == nil {
+			layout, f = asLarge, p.claim(handle)
+			v.Form, v.Bytes = max(v.Form, f.form), f.state // the row may be from before a promise was settled
+		}
+		head = append(head[:0], layout, byte(p.db), byte(v.Type), v.Form)
+		for _, number := range [...]uint64{uint64(v.Deadline), uint64(len(row.Name)), uint64(len(v.Bytes))} {
+			head = binary.AppendUvarint(head, number)
+		}
+		head = append(head, row.Name...)
+		_, err := w.Write(head)
+		if err == nil {
 			_, err = w.Write(v.Bytes)
 		}
-		if err != nil {
+		for i := 0; i < len(f.views) && err == nil; i++ {
+			err = writeCollection(w, f.views[i], pace)
+		}
+		if f.close(); err != nil {
 			return err
 		}
 		pace()
@@ -76,25 +76,36 @@ func (p *shardPicture) write(w SnapshotWriter, pace func()) error {
 	return nil
 }
 
-func (p *shardPicture) writeLarge(w SnapshotWriter, f *frozen, entry func(byte, uint64) error, pace func()) error {
-	defer f.view.Close()
-	write := func(w io.Writer) error { return f.view.WriteImage(pacedWriter{w, pace}) }
-	switch {
-	case f.view.Len() == 0: // a promise that came to nothing
-		return nil
-	case f.view.Bytes() < minImageBytes:
-		return errors.Join(entry(asInline, 0), write(w))
-	case f.image.id != 0 && f.image.edits == f.edits && w.Keep(f.image.id):
-		return entry(asImage, f.image.id)
+func writeCollection(w SnapshotWriter, view *ordered.View, pace func()) (err error) {
+	write := func(w io.Writer) error { return view.WriteImage(pacedWriter{w, pace}) }
+	if view.Bytes() < minImageBytes {
+		_, err := w.Write([]byte{0})
+		return errors.Join(err, write(w))
 	}
-	id, err := w.Image(write)
+	id := view.Memo()
+	if *id == 0 || !w.Keep(*id) {
+		if *id, err = w.Image(write); err != nil {
+			return err
+		}
+	}
+	_, err = w.Write(binary.AppendUvarint(nil, *id))
+	return err
+}
+
+func readCollection(r SnapshotReader, stream *bufio.Reader) (rows *ordered.Collection, err error) {
+	id, err := binary.ReadUvarint(stream)
 	if err != nil {
-		return err
+		return nil, err
+	} else if id == 0 {
+		return ordered.ReadImage(stream)
 	}
-	p.lock.Lock()
-	f.object.image = image{id, f.edits}
-	p.lock.Unlock()
-	return entry(asImage, id)
+	err = r.Image(id, func(image io.Reader) (err error) {
+		if rows, err = ordered.ReadImage(image); err == nil {
+			*rows.Memo() = id
+		}
+		return err
+	})
+	return rows, err
 }
 
 type pacedWriter struct {
@@ -124,37 +135,35 @@ func (k *Keyspace) Restore(r SnapshotReader) error {
 			numbers[i], err = binary.ReadUvarint(stream)
 		}
 		layout, db, t, keyLen, n := head[0], int(head[1]), Type(head[2]), int(numbers[1]), numbers[2]
-		if err != nil || layout > asImage || db >= Databases || int(t) >= len(typeNames) {
+		if err != nil || layout > asLarge || db >= Databases || int(t) >= len(typeNames) {
 			return errors.Join(fmt.Errorf("unknown snapshot entry %v", head), err)
 		}
-		size := keyLen
-		if layout == asBytes {
-			size += int(n)
-		}
+		size := keyLen + int(n)
 		buf = slices.Grow(buf[:0], size)[:size]
 		if _, err := io.ReadFull(stream, buf); err != nil {
 			return err
 		}
 		v := Value{Type: t, Bytes: buf[keyLen:]}
-		read := func(from io.Reader) error {
-			rows, err := ordered.ReadImage(from)
-			if err == nil {
-				v = Of(t, rows)
-			}
-			return err
-		}
-		switch layout {
-		case asInline:
-			err = read(stream)
-		case asImage:
-			if err = r.Image(n, read); err == nil {
-				v.object.image.id = n
+		if layout == asLarge {
+			if v, err = readLarge(v, func() (*ordered.Collection, error) { return readCollection(r, stream) }); err != nil {
+				return err
 			}
 		}
-		if err != nil {
-			return err
+		if v.Type != None { // as is a promise that came to nothing
+			v.Form, v.Deadline = head[3], int64(numbers[0])
+			k[StripeOf(buf[:keyLen])].Shard(db).Set(buf[:keyLen], Value{}, v)
 		}
-		v.Form, v.Deadline = head[3], int64(numbers[0])
-		k[StripeOf(buf[:keyLen])].Shard(db).Set(buf[:keyLen], Value{}, v)
 	}
+}
+
+func readLarge(v Value, next func() (*ordered.Collection, error)) (Value, error) {
+	if v.Type == Board {
+		b, err := board.Restore(v.Bytes, next)
+		return OfBoard(b), err
+	}
+	rows, err := next()
+	if err != nil {
+		return v, err
+	}
+	return Of(v.Type, rows), nil
 }

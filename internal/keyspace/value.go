@@ -3,6 +3,7 @@ package keyspace
 import (
 	"encoding/binary"
 
+	"github.com/laurel/laurel/internal/board"
 	"github.com/laurel/laurel/internal/ordered"
 )
 
@@ -17,9 +18,10 @@ const (
 	Hash
 	Set
 	List
+	Board
 )
 
-var typeNames = [...]string{None: "none", String: "string", ZSet: "zset", Hash: "hash", Set: "set", List: "list"}
+var typeNames = [...]string{None: "none", String: "string", ZSet: "zset", Hash: "hash", Set: "set", List: "list", Board: "board"}
 
 func (t Type) String() string { return typeNames[t] }
 
@@ -38,15 +40,23 @@ type Value struct {
 	room     int // that it has in its key's row
 }
 
-// An object is a large collection, which a key's row names by its handle.
+// An object is a large collection or a board, which a key's row names by its handle.
 type object struct {
 	rows    *ordered.Collection
 	handle  uint32
 	promise *Promise // until it is settled; rows is nil before it is fulfilled
 	form    uint8    // that the promise came to
 	epoch   uint64   // the latest picture that needs no more of it
-	edits   uint64
-	image   image // the latest that a snapshot wrote
+	board   *board.Board
+	alarm   int64 // as the shard's alarms have it
+}
+
+func (o *object) discard() {
+	if o.board != nil {
+		o.board.Discard()
+	} else {
+		o.rows.Discard()
+	}
 }
 
 // Rows returns the value's collection, to read. A small one is loaded into scratch.
@@ -59,11 +69,19 @@ func (v *Value) Rows(scratch *ordered.Collection) *ordered.Collection {
 }
 
 // Promised reports whether the value is a promise, which only Peek returns.
-func (v *Value) Promised() bool { return v.object != nil && v.object.promise != nil }
+func (v *Value) Promised() bool { return v.Promise() != nil }
+
+// Promise returns the promise that the value is, or nil.
+func (v *Value) Promise() *Promise {
+	if v.object == nil {
+		return nil
+	}
+	return v.object.promise
+}
 
 // Large returns the value's collection, if it is in pages of its own and ready.
 func (v *Value) Large() *ordered.Rows {
-	if v.object == nil || v.Promised() {
+	if v.object == nil || v.Promised() || v.Type == Board {
 		return nil
 	}
 	return &v.object.rows.Rows

@@ -6,13 +6,14 @@ const builtEntries = maxEntries * 9 / 10
 // A Builder makes a collection from many rows at once: in O(n) if they come in
 // order, and otherwise with one sort. It must be finished.
 type Builder struct {
-	rows *paged // with no tree yet
-	refs []ref
+	shape Shape
+	rows  *paged // with no tree yet
+	refs  []ref
 }
 
 // NewBuilder starts a collection.
 func NewBuilder(shape Shape) *Builder {
-	b := &Builder{rows: newPaged(shape)}
+	b := &Builder{shape: shape, rows: newPaged(shape)}
 	if !shape.Repeats {
 		b.rows.index.addAt(0, indexPageBytes)
 	}
@@ -54,7 +55,7 @@ func (b *Builder) Discard() { b.rows.free() }
 
 // Finish returns the collection. It calls pace often, so that the caller can let other work run.
 func (b *Builder) Finish(pace func()) *Collection {
-	c := &Collection{Rows: Rows{shape: Shape{b.rows.width, b.rows.repeats}, large: b.finishPaged(pace)}}
+	c := &Collection{Rows: Rows{shape: b.shape, large: b.finishPaged(pace)}}
 	c.repack(maxPackedRows)
 	return c
 }

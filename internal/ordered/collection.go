@@ -45,6 +45,18 @@ func (c *Collection) Free() {
 	c.small, c.large = nil, nil
 }
 
+// Larger collections take too long to free under a lock.
+const maxFreedInPlace = 256 << 10
+
+// Discard is Free for a collection that will not be used again. A large one is freed in the background.
+func (c *Collection) Discard() {
+	if c.Bytes() > maxFreedInPlace {
+		go c.Free()
+	} else {
+		c.Free()
+	}
+}
+
 // RowOverhead is the most that storing a row adds to its key, name and value.
 const RowOverhead = 12
 
@@ -78,7 +90,7 @@ func (c *Collection) PutValue(key Key, name []byte, valueLen int) []byte {
 				c.small.remove(offset, 1)
 			}
 		}
-		if c.small.hasRoom(key, len(name), valueLen) {
+		if c.small.hasRoom(c.shape.stored(key), len(name), valueLen) {
 			return c.insertSmall(key, name, valueLen, false)
 		}
 		c.unpack()
@@ -91,7 +103,7 @@ func (c *Collection) Rekey(at Place, key Key, name []byte) {
 	switch {
 	case at != 0 && c.large != nil:
 		c.large.rekey(ref(at), key)
-	case c.large != nil || !c.small.hasRoom(key, len(name), 0):
+	case c.large != nil || !c.small.hasRoom(c.shape.stored(key), len(name), 0):
 		c.Put(key, name)
 	default:
 		if c.own(); at != 0 {
@@ -101,9 +113,24 @@ func (c *Collection) Rekey(at Place, key Key, name []byte) {
 	}
 }
 
+// Update is PutValue for a value that is ready. Given the Place where Find has just seen the row, it need not search again.
+func (c *Collection) Update(at Place, key Key, name, value []byte) {
+	var row Row
+	if p := c.large; at != 0 && p != nil {
+		p.thaw()
+		if decode(p.arena.write(ref(at)), p.width, &row); len(row.Value) == len(value) {
+			if copy(row.Value, value); string(row.Key) != string(key) {
+				p.rekey(ref(at), key)
+			}
+			return
+		}
+	}
+	copy(c.PutValue(key, name, len(value)), value)
+}
+
 // Append is PutValue for a row whose name is new and that sorts last. It spares the small form two searches.
 func (c *Collection) Append(key Key, name []byte, valueLen int) []byte {
-	if c.large != nil || !c.small.hasRoom(key, len(name), valueLen) {
+	if c.large != nil || !c.small.hasRoom(c.shape.stored(key), len(name), valueLen) {
 		return c.PutValue(key, name, valueLen)
 	}
 	c.own()
@@ -111,7 +138,7 @@ func (c *Collection) Append(key Key, name []byte, valueLen int) []byte {
 }
 
 func (c *Collection) insertSmall(key Key, name []byte, valueLen int, last bool) []byte {
-	value := c.small.insert(key, name, valueLen, last)
+	value := c.small.insert(c.shape.stored(key), name, valueLen, last)
 	c.buffer = c.small
 	return value
 }
@@ -179,7 +206,7 @@ func (c *Collection) repack(rows int) {
 	}
 	small := c.buffer[:0]
 	for row := range c.All() {
-		copy(small.insert(row.Key, row.Name, len(row.Value), true), row.Value)
+		copy(small.insert(c.shape.stored(row.Key), row.Name, len(row.Value), true), row.Value)
 	}
 	c.Free()
 	c.small, c.buffer = small, small

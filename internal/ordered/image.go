@@ -18,7 +18,8 @@ import (
 type imageHeader struct {
 	Seed, Count, Live, Holes          uint64
 	Width, Root, Height, Tail, Packed uint32
-	Repeats                           uint32
+	Repeats, Whole                    bool
+	_                                 uint16
 	Pages                             [4]uint32
 }
 
@@ -37,10 +38,7 @@ func (h *imageHeader) sizesLen() int {
 
 // WriteImage writes the rows for ReadImage, a page at a time.
 func (r *Rows) WriteImage(w io.Writer) error {
-	h := imageHeader{Width: uint32(r.shape.Width), Packed: uint32(len(r.small))}
-	if r.shape.Repeats {
-		h.Repeats = 1
-	}
+	h := imageHeader{Width: uint32(r.shape.Width), Packed: uint32(len(r.small)), Repeats: r.shape.Repeats, Whole: r.shape.Whole}
 	var sizes []uint32
 	var tables []*table
 	if p := r.large; p != nil {
@@ -82,7 +80,7 @@ func ReadImage(r io.Reader) (*Collection, error) {
 	if err := binary.Read(r, binary.LittleEndian, &h); err != nil {
 		return nil, err
 	}
-	c := New(Shape{int(h.Width), h.Repeats == 1})
+	c := New(Shape{int(h.Width), h.Repeats, h.Whole})
 	if h.sizesLen() == 0 {
 		c.small = make(packed, h.Packed)
 		_, err := io.ReadFull(r, c.small)

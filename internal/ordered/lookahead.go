@@ -1,6 +1,7 @@
 package ordered
 
 import (
+	"math"
 	"math/bits"
 	"unsafe"
 
@@ -45,6 +46,7 @@ type walk struct {
 	span  Span
 	rank  int // of the span's start, under the node that the walk has reached
 	probe probe
+	ties  bool
 }
 
 // Cold reports whether the rows are so many that looking ahead pays.
@@ -59,6 +61,13 @@ func (l *Lookahead) Name(r *Rows, name []byte, place bool) {
 
 // Bound expects a search of a Collection's paged rows for a bound, as in Seek. It keeps the bytes until Fetch.
 func (l *Lookahead) Bound(r *Rows, bound []byte) { l.walk(r.large).probe.aim(bound, 0) }
+
+// Order is Bound for all of a row's key and name. It also expects the rows that the search cannot tell from that without a look.
+func (l *Lookahead) Order(r *Rows, order []byte) {
+	w := l.walk(r.large)
+	w.probe.aim(order, 0)
+	w.ties = true
+}
 
 // Range expects a read of a span of paged rows.
 func (l *Lookahead) Range(r *Rows, s Span) {
@@ -93,6 +102,8 @@ func (l *Lookahead) Fetch() {
 		for i := range walks {
 			if w := &walks[i]; w.span.Len() > 0 {
 				l.readLeaf(w)
+			} else if w.ties {
+				l.readTies(w)
 			}
 		}
 	}
@@ -186,6 +197,18 @@ func (l *Lookahead) readLeaf(w *walk) {
 		l.rows = append(l.rows, rowHint{w.in, e.ref()})
 	}
 	l.Range(&Rows{large: w.in}, Span{w.span.From + len(entries), w.span.To})
+}
+
+func (l *Lookahead) readTies(w *walk) {
+	leaf := w.in.leaf(w.id)
+	if w.probe.comparePrefix(leaf) != 0 {
+		return
+	}
+	head := w.probe.entryIn(leaf)
+	ties := leaf.entry[countBelow(&leaf.entry, head):countBelow(&leaf.entry, head|math.MaxUint32)]
+	for i := 0; i < len(ties); i += 1 + len(ties)/fewRows {
+		l.rows = append(l.rows, rowHint{w.in, ties[i].ref()})
+	}
 }
 
 func prefetch(a page.Addr) { page.Prefetch(a, 1) }

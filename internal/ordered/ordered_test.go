@@ -349,7 +349,7 @@ func TestImageKeepsNoByteOfARemovedName(t *testing.T) {
 func TestListsRepeatNames(t *testing.T) {
 	noLeak(t)
 	rng := rand.New(rand.NewPCG(1, 3))
-	c, m := New(Shape{8, true}), model{}
+	c, m := New(Shape{Width: 8, Repeats: true}), model{}
 	for step := range 9000 {
 		if grows := step < 5000 == (rng.IntN(10) > 0); grows || len(m) == 0 {
 			r := modelRow{key: string(keyOf(rng.Uint64())), name: strings.Repeat("x", rng.IntN(3)*20)}

@@ -93,7 +93,7 @@ func (p packed) offsetOf(rank int) int {
 
 // hasRoom reports whether one more row would leave the rows small.
 func (p packed) hasRoom(key Key, nameLen, valueLen int) bool {
-	width := max(p.width(), len(key.trimmed()))
+	width := max(p.width(), len(key))
 	grown := len(p) + (width-p.width())*p.count() + storedLen(width, nameLen, valueLen)
 	return p.count() < maxPackedRows && grown <= maxPackedBytes
 }
@@ -103,7 +103,7 @@ func (p *packed) insert(key Key, name []byte, valueLen int, last bool) []byte {
 	if len(*p) == 0 {
 		*p = append(*p, 0, 0, 0)
 	}
-	if key = key.trimmed(); len(key) > p.width() {
+	if len(key) > p.width() {
 		p.widen(len(key))
 	}
 	offset := len(*p)

@@ -22,6 +22,7 @@ type paged struct {
 	root     uint32
 	height   int      // levels of branches above the leaves
 	guesses  *guesses // nil in a view, and until a Lookahead comes
+	memo     *uint64  // nil since a change
 }
 
 // processSeed is random, so that names cannot be chosen to collide. New

@@ -9,10 +9,7 @@
 // locking, except that a View may be read and closed while its collection changes.
 package ordered
 
-import (
-	"bytes"
-	"iter"
-)
+import "iter"
 
 // A Shape is what kind of rows a collection has.
 type Shape struct {
@@ -20,6 +17,17 @@ type Shape struct {
 
 	// Repeats makes a list: names may repeat, so keys must not, and rows are found only by rank.
 	Repeats bool
+
+	// Whole keys are always read back at their full width.
+	Whole bool
+}
+
+// stored returns what the small form must keep of a key.
+func (s Shape) stored(key Key) Key {
+	if s.Whole {
+		return key
+	}
+	return key.trimmed()
 }
 
 // Rows is the reading half of a Collection or a View. Bytes that it returns
@@ -76,9 +84,24 @@ func (r *Rows) Rank(name []byte) (rank int, key Key, ok bool) {
 	if at == 0 {
 		return 0, nil, false
 	}
-	var p probe
-	p.aim(r.large.order(at), at)
-	return r.large.seek(&p) - 1, row.Key, true
+	return r.large.rankOf(at), row.Key, true
+}
+
+func (p *paged) rankOf(at ref) int {
+	var to probe
+	to.aim(p.order(at), at)
+	return p.seek(&to) - 1
+}
+
+// RankAt is Rank for a row that Find has just found.
+func (r *Rows) RankAt(at Place) (rank int) {
+	if r.large != nil {
+		return r.large.rankOf(ref(at))
+	}
+	for width, offset := r.small.width(), packedHeader; offset < int(at); offset = r.small.skip(offset, width) {
+		rank++
+	}
+	return rank
 }
 
 // Seek returns how many rows come before bound, which is a whole key followed
@@ -95,16 +118,22 @@ func (r *Rows) Seek(bound []byte) int {
 }
 
 // Prefixed returns the span of the rows whose key and name, together, start with prefix.
-func (r *Rows) Prefixed(prefix []byte) Span {
-	past := bytes.Clone(prefix)
+func (r *Rows) Prefixed(prefix []byte) Span { return Span{r.Seek(prefix), r.SeekPast(prefix)} }
+
+// A key and a name seldom have more, so a copy of them can lie on the stack.
+const usualOrderBytes = 96
+
+// SeekPast is Seek that also counts the rows that start with prefix.
+func (r *Rows) SeekPast(prefix []byte) int {
+	past := append(make([]byte, 0, usualOrderBytes), prefix...)
 	for len(past) > 0 && past[len(past)-1] == 0xff {
 		past = past[:len(past)-1]
 	}
 	if len(past) == 0 {
-		return Span{r.Seek(prefix), r.Len()}
+		return r.Len()
 	}
 	past[len(past)-1]++
-	return Span{r.Seek(prefix), r.Seek(past)}
+	return r.Seek(past)
 }
 
 // At returns the row with that rank, which must exist.

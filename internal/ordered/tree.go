@@ -104,10 +104,17 @@ func (p *paged) lift(at ref, way *path) {
 	var to probe
 	to.aim(p.order(at), at)
 	p.descend(&to, way)
+	p.liftAt(way)
+}
+
+// liftAt is lift for the row just before where a way leads.
+func (p *paged) liftAt(way *path) ref {
 	way[0].i--
 	leaf := p.writeNode(0, way[0].id)
+	at := leaf.entry[way[0].i].ref()
 	copy(leaf.entry[way[0].i:], leaf.entry[way[0].i+1:leaf.n+1])
 	leaf.n--
+	return at
 }
 
 // land puts a lifted row where its new key belongs. After a small change that

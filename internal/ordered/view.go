@@ -41,6 +41,7 @@ func (c *Collection) View() *View {
 	for _, t := range c.large.tables() {
 		t.views, t.frozen = vs, t.addr
 	}
+	c.Memo()
 	picture := *c.large
 	v.large, picture.guesses = &picture, nil
 	vs.mu.Lock()
@@ -48,6 +49,15 @@ func (c *Collection) View() *View {
 	vs.open = append(vs.open, v)
 	vs.any.Store(true)
 	return v
+}
+
+// Memo returns a number that the caller may keep with paged rows, such as that of
+// their image. Views of the same rows share it, and after any change it is zero.
+func (r *Rows) Memo() *uint64 {
+	if r.large.memo == nil {
+		r.large.memo = new(uint64)
+	}
+	return r.large.memo
 }
 
 // Close frees the pages that only this view needed. Closing it again does nothing.
@@ -94,6 +104,7 @@ func (vs *views) retire(r retired) {
 
 // thaw ends the copying once the last view has closed. Every change starts with it.
 func (p *paged) thaw() {
+	p.memo = nil
 	if p.arena.frozen != nil && !p.arena.views.any.Load() {
 		for _, t := range p.tables() {
 			t.frozen = nil

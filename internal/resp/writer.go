@@ -140,6 +140,31 @@ func (w *Writer) Float(f float64) {
 	w.Buf = w.Buf[:putEnd(b, i)]
 }
 
+// IntBulk writes a whole number as a string.
+func (w *Writer) IntBulk(v int64) {
+	if v >= 0 && v < 1e9 {
+		b, i := w.room(lineRoom)
+		n := number.PutUint(b[i+4:], uint64(v))
+		binary.LittleEndian.PutUint32(b[i:], shortHeads[n])
+		w.Buf = w.Buf[:putEnd(b, i+4+n)]
+		return
+	}
+	var digits [number.MaxLen]byte
+	w.Bulk(digits[:number.PutInt(digits[:], v)])
+}
+
+// Ranked starts a list of n replies, and writes the first, which is a rank.
+func (w *Writer) Ranked(n, rank int) {
+	if n > 9 {
+		w.Array(n)
+		w.Int(rank)
+		return
+	}
+	b, i := w.room(lineRoom)
+	binary.LittleEndian.PutUint64(b[i:], '*'|uint64('0'+n)<<8|'\r'<<16|'\n'<<24|':'<<32)
+	w.Buf = w.Buf[:putEnd(b, i+5+number.PutUint(b[i+5:], uint64(rank)))]
+}
+
 // FloatBulk writes a score as a string, in either protocol.
 func (w *Writer) FloatBulk(f float64) {
 	var digits [number.MaxLen]byte

@@ -159,7 +159,7 @@ func (c *conn) parse() error {
 }
 
 func (c *conn) afterTurn() error {
-	if timeout, waiting := c.session.Waiting(); waiting {
+	for timeout, waiting := c.session.Waiting(); waiting; timeout, waiting = c.session.Waiting() {
 		err := c.wait(timeout)
 		if err != nil {
 			c.session.Mailbox.Close() // so that it is handed nothing while Unblock waits for its locks

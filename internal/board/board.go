@@ -1,0 +1,216 @@
+// Package board holds a leaderboard's rules: what a score does to its periods,
+// windows and segments, and how each of those is read.
+//
+// It does no I/O and reads no clock, so the same commands at the same Moments
+// give the same board. Callers do the locking, and before any command they bring
+// a board that is Due up to date, with Trim and then Advance.
+package board
+
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/laurel/laurel/internal/ordered"
+)
+
+// The limits of what a board stores.
+const (
+	maxNameBytes = 1024
+	maxMetaBytes = 4096
+	spareBytes   = 16 << 20 // in a collection, for what a write adds after its check
+)
+
+// A Board is members' scores under one definition. It must be discarded.
+type Board struct {
+	def     *Definition
+	periods series
+	windows []*series
+
+	start, end int64 // of the current period
+	closed     int64 // the newest period that has closed
+	closing    int64 // the end of the one after that
+	due        int64
+
+	arrivals int64
+	largest  float64 // of any field that a period has held, either way from zero
+
+	dimensions []string    // by number, from 1; empty where one was removed
+	inUse      []dimension // the others
+	members    *ordered.Collection
+
+	ids, recent *ordered.Collection // see guard.go
+
+	trimming bool
+	cutoff   []byte // fading scores that are worse have to go
+	stale    []staleTable
+	crowded  bool
+}
+
+// New returns an empty board.
+func New(m *Moment, def *Definition) *Board {
+	b := &Board{def: def, periods: series{floor: longBefore}, dimensions: []string{""}}
+	b.members, b.ids, b.recent = ordered.New(ordered.Shape{}), ordered.New(expiring), ordered.New(expiring)
+	b.begin(m)
+	b.redefine(m, def)
+	return b
+}
+
+// Definition returns the board's present definition.
+func (b *Board) Definition() *Definition { return b.def }
+
+// Alter changes the definition by a merge patch, and reports whether that changed anything.
+func (b *Board) Alter(m *Moment, patch []byte) (changed bool, err error) {
+	def, err := b.def.Patch(patch)
+	if err != nil || string(def.given) == string(b.def.given) {
+		return false, err
+	}
+	added := slices.DeleteFunc(slices.Clone(def.Segments), func(name string) bool { return slices.Contains(b.dimensions, name) })
+	if len(b.dimensions)+len(added) > lastDimension+1 {
+		return false, errorf("a board can be given at most %d dimensions in its life; create another", lastDimension)
+	}
+	for _, name := range def.windowNames() {
+		if w := def.Windows[name]; !w.equal(b.def.Windows[name]) {
+			if err := b.admitWindow(m, name, w); err != nil {
+				return false, err
+			}
+		}
+	}
+	b.redefine(m, def)
+	return true, nil
+}
+
+func (b *Board) redefine(m *Moment, def *Definition) {
+	wasDense := b.def.Ranks == dense
+	b.def = def
+	b.close(m)
+	b.redefineDimensions()
+	b.windows = slices.DeleteFunc(b.windows, func(s *series) bool {
+		if !s.window.equal(def.Windows[s.name]) {
+			s.dropBefore(never)
+		}
+		return s.floor == never
+	})
+	for s, t := range b.tables() {
+		if def.Ranks != dense {
+			for i := range t.rankings {
+				discard(&t.rankings[i].scores)
+			}
+		} else if !wasDense {
+			b.spoil(s, t, itself)
+		}
+	}
+	for _, name := range def.windowNames() {
+		if b.window(name) == nil {
+			b.addWindow(m, name, def.Windows[name])
+		}
+	}
+	if def.Rate == nil {
+		discard(&b.recent)
+		b.recent = ordered.New(expiring)
+	}
+	b.trimming = def.MaxSize != nil
+	b.Trim(m)
+	b.settle(m)
+}
+
+func (b *Board) redefineDimensions() {
+	for _, d := range b.inUse {
+		if slices.Contains(b.def.Segments, b.dimensions[d]) {
+			continue
+		}
+		b.dimensions[d] = ""
+		for _, t := range b.tables() {
+			discard(&t.ranking(d).scores)
+			discard(&t.rankings[d].rows)
+		}
+	}
+	for _, name := range b.def.Segments {
+		if !slices.Contains(b.dimensions, name) {
+			b.dimensions = append(b.dimensions, name)
+		}
+	}
+	b.listDimensions()
+}
+
+func (b *Board) listDimensions() {
+	b.inUse = nil
+	for d, name := range b.dimensions {
+		if name != "" {
+			b.inUse = append(b.inUse, dimension(d))
+		}
+	}
+}
+
+func (b *Board) dimension(name []byte) (dimension, error) {
+	for _, d := range b.inUse {
+		if b.dimensions[d] == string(name) {
+			return d, nil
+		}
+	}
+	return 0, errUnknown("dimension", name, "segments", b.def.Segments)
+}
+
+func (b *Board) window(name string) *series {
+	for _, s := range b.windows {
+		if s.name == name {
+			return s
+		}
+	}
+	return nil
+}
+
+func errUnknown(what string, name []byte, part string, known []string) error {
+	if len(known) == 0 {
+		return errorf("there is no %s %.64q; a board's definition names them, in %s", what, name, part)
+	}
+	return errorf("there is no %s %.64q; the board has %.500s", what, name, strings.Join(known, ", "))
+}
+
+func (b *Board) tables() iter.Seq2[*series, *table] {
+	return func(yield func(*series, *table) bool) {
+		for _, s := range slices.Concat([]*series{&b.periods}, b.windows) {
+			for _, t := range s.tables {
+				if !yield(s, t) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// collections yields all that the board has.
+func (b *Board) collections() iter.Seq[*ordered.Collection] {
+	return func(yield func(*ordered.Collection) bool) {
+		more := true
+		b.code(&coder{collection: func(c **ordered.Collection) { more = more && yield(*c) }})
+	}
+}
+
+// Bytes returns about how much memory the board's rows take.
+func (b *Board) Bytes() (n int) {
+	for c := range b.collections() {
+		n += c.Bytes()
+	}
+	return n
+}
+
+// Discard frees the board.
+func (b *Board) Discard() {
+	for c := range b.collections() {
+		c.Discard()
+	}
+}
+
+// admit refuses a write that might not fit.
+func (b *Board) admit() error {
+	if b.crowded {
+		for c := range b.collections() {
+			if !c.HasRoom(spareBytes) {
+				return refuse("OOM", "a period, a window or the board's IDs would outgrow 8 GiB, the most that each holds; split the board")
+			}
+		}
+		b.crowded = false
+	}
+	return nil
+}

@@ -1,0 +1,61 @@
+package board
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+)
+
+// A Count is the number of rows in one segment.
+type Count struct {
+	Value []byte
+	Rows  int
+}
+
+// Segments counts the view's rows for up to n values of a dimension, in order, from the first that is after one.
+func (v *View) Segments(m *Moment, dimension, after []byte, n int) (counts []Count, err error) {
+	if v.board == nil {
+		return nil, nil
+	}
+	d, err := v.board.dimension(dimension)
+	if err != nil {
+		return nil, err
+	}
+	past := m.label(after)
+	add := func(l label, rows int) {
+		if rows > 0 && len(counts) < n && bytes.Compare(l, past) > 0 {
+			counts = append(counts, Count{l.appendValue(nil), rows})
+		}
+	}
+	switch {
+	case v.dimension == d:
+		add(v.label, v.Len())
+	case v.label != nil:
+		err = v.tally(m, d, add)
+	default:
+		rows := v.def.list(v.table, d, nil).rows
+		for next := rows.SeekPast(past); next < rows.Len() && len(counts) < n; {
+			segment := v.def.list(v.table, d, labelAt(rows.At(next).Name))
+			if next = segment.span.To; v.tier >= 0 {
+				segment.narrow(m, v.tierCuts(m), v.tier)
+			}
+			add(segment.label, segment.Len())
+		}
+	}
+	return counts, err
+}
+
+// tally counts a segment by another dimension. No ranking has both, so it reads every row.
+func (v *View) tally(m *Moment, d dimension, add func(label, int)) error {
+	if v.Len() > MaxAmong {
+		return errorf("a segment is counted by another dimension only up to %d rows; for more, give the board a dimension that joins the two", MaxAmong)
+	}
+	counts := map[string]int{}
+	for _, row := range v.Rows(m, 0, v.Len()) {
+		counts[string(v.entry(&row).labels.in(d))]++
+	}
+	for _, l := range slices.Sorted(maps.Keys(counts)) {
+		add(label(l), counts[l])
+	}
+	return nil
+}

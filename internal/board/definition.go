@@ -1,0 +1,227 @@
+package board
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"reflect"
+	"strings"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+
+	"github.com/laurel/laurel/internal/calendar"
+)
+
+// A Definition is a board's rules, as docs/boards.md describes them. One that has been parsed never changes.
+type Definition struct {
+	Fields        []Field            `json:"fields,omitzero"`
+	Keep          string             `json:"keep,omitzero"`
+	Ties          string             `json:"ties,omitzero"`
+	Ranks         string             `json:"ranks,omitzero"`
+	Period        *Period            `json:"period,omitzero"`
+	Windows       map[string]*Window `json:"windows,omitempty"`
+	HalfLife      *Duration          `json:"half_life,omitzero"`
+	DropBelow     *Text              `json:"drop_below,omitzero"`
+	Segments      []string           `json:"segments,omitempty"`
+	Tiers         []Tier             `json:"tiers,omitempty"`
+	Bounds        *Bounds            `json:"bounds,omitzero"`
+	Rate          *Rate              `json:"rate,omitzero"`
+	MaxSize       *int               `json:"max_size,omitzero"`
+	Dedupe        *Duration          `json:"dedupe,omitzero"`
+	Profile       *string            `json:"profile,omitzero"`
+	ProfileFields []string           `json:"profile_fields,omitzero"`
+	Public        bool               `json:"public"`
+
+	// What was given, without defaults: a default may follow from what a patch changes.
+	given []byte
+
+	scoreBytes, keyBytes int
+	whole                bool
+	dropBelow            []byte // as a first field is stored
+}
+
+// A Field is one part of a score.
+type Field struct {
+	Name     string `json:"name"`
+	Order    string `json:"order,omitzero"`
+	Decimals int    `json:"decimals"`
+	Type     string `json:"type,omitzero"`
+}
+
+// A Period says when a board starts afresh.
+type Period struct {
+	Every     string   `json:"every"`
+	Zone      string   `json:"zone,omitzero"`
+	Start     string   `json:"start,omitzero"`
+	WeekStart string   `json:"week_start,omitzero"`
+	Grace     Duration `json:"grace"`
+	History   *int64   `json:"history,omitzero"`
+
+	calendar calendar.Calendar
+}
+
+// A Window is a live total over periods.
+type Window struct {
+	Last       *int64  `json:"last,omitzero"`
+	Calendar   string  `json:"calendar,omitzero"`
+	Combine    string  `json:"combine,omitzero"`
+	Weights    []int64 `json:"weights,omitzero"`
+	RequireAll bool    `json:"require_all,omitzero"`
+}
+
+// A Tier is a named band of rows.
+type Tier struct {
+	Name  string `json:"name"`
+	Top   *Top   `json:"top,omitzero"`
+	Score *Text  `json:"score,omitzero"`
+
+	score []byte // as a first field is stored
+}
+
+// Bounds limit a submission's first field.
+type Bounds struct {
+	Min *Text `json:"min,omitzero"`
+	Max *Text `json:"max,omitzero"`
+
+	min, max []byte // as a first field is stored
+}
+
+// A Rate limits how often each member may submit.
+type Rate struct {
+	Max int      `json:"max"`
+	Per Duration `json:"per"`
+}
+
+// The words of a definition that the rules act on.
+const (
+	best, last, sum, worst = "best", "last", "sum", "worst"
+	first, byName          = "first", "name"
+	ordinal, competition   = "ordinal", "competition"
+	dense                  = "dense"
+	desc, asc, float       = "desc", "asc", "float"
+	manual, all            = "manual", "all"
+)
+
+const maxDefinitionBytes = 256 << 10
+
+// Parse reads and checks a definition, and fills in its defaults.
+func Parse(text []byte) (*Definition, error) {
+	d := new(Definition)
+	if err := decode(text, d); err != nil {
+		return nil, err
+	}
+	d.given, _ = json.Marshal(d)
+	return d, d.complete()
+}
+
+func decode(text []byte, d *Definition) error {
+	if len(text) > maxDefinitionBytes {
+		return errorf("a definition may have at most 256 KiB")
+	} else if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
+		return errorf(`a definition is a JSON object, such as {"keep":"sum"}; in a shell, put it in single quotes`)
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	err := cmp.Or(json.Unmarshal(text, new(json.RawMessage)), decoder.Decode(d))
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return errorf("%s must be %s, not %.64s", wrong.Field, kindOf(wrong.Type), wrong.Value)
+	} else if _, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return errorf("the definition is not valid JSON: %v", err)
+	} else if err != nil {
+		return errorf("the definition has an unknown name, %.64s; %s", strings.TrimPrefix(err.Error(), "json: unknown field "), knownNames)
+	}
+	return nil
+}
+
+// kindOf says what JSON a type is read from.
+func kindOf(t reflect.Type) string {
+	if spelt, ok := reflect.New(t).Interface().(interface{ spelling() string }); ok {
+		return spelt.spelling()
+	}
+	switch t.Kind() {
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Slice:
+		return "an array"
+	case reflect.Struct, reflect.Map:
+		return "an object"
+	}
+	return "a whole number"
+}
+
+var knownNames = "the names are " + namesIn(reflect.TypeFor[Definition]())
+
+func namesIn(t reflect.Type) string {
+	var names []string
+	for field := range t.Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		inner := field.Type
+		for inner.Kind() == reflect.Pointer || inner.Kind() == reflect.Slice || inner.Kind() == reflect.Map {
+			inner = inner.Elem()
+		}
+		if name == "" {
+			continue
+		} else if inner.Kind() == reflect.Struct && namesIn(inner) != "" {
+			name += " (" + namesIn(inner) + ")"
+		}
+		names = append(names, name)
+	}
+	return strings.Join(names, ", ")
+}
+
+// Patch returns the definition that a merge patch (RFC 7386) makes of this one.
+func (d *Definition) Patch(patch []byte) (*Definition, error) {
+	// Decoding the patch itself finds an unknown name even where its value is null.
+	if err := decode(patch, new(Definition)); err != nil {
+		return nil, err
+	}
+	merged, err := jsonpatch.MergePatch(d.given, patch)
+	if err != nil {
+		return nil, errorf("the patch cannot be applied: %v", err)
+	}
+	patched, err := Parse(merged)
+	if err != nil {
+		return nil, err
+	}
+	if name := d.fixed().Difference(patched.fixed()); name != "" {
+		return nil, errorf("%s cannot be altered, as stored scores depend on it%s; create another board", name, fixedParts[name])
+	}
+	return patched, nil
+}
+
+var fixedParts = map[string]string{"period": " (only its grace and history can)"}
+
+// fixed returns the parts that no patch may change.
+func (d *Definition) fixed() *Definition {
+	fixed := &Definition{Fields: d.Fields, Keep: d.Keep, Ties: d.Ties, HalfLife: d.HalfLife}
+	if p := d.Period; p != nil {
+		fixed.Period = &Period{Every: p.Every, Zone: p.Zone, Start: p.Start, WeekStart: p.WeekStart}
+	}
+	return fixed
+}
+
+// Difference returns the first name whose value differs in two definitions, if there is one.
+func (d *Definition) Difference(other *Definition) string {
+	var values [2]map[string]json.RawMessage
+	for i, each := range [...]*Definition{d, other} {
+		text, _ := json.Marshal(each)
+		_ = json.Unmarshal(text, &values[i])
+	}
+	for field := range reflect.TypeFor[Definition]().Fields() {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); !bytes.Equal(values[0][name], values[1][name]) {
+			return name
+		}
+	}
+	return ""
+}
+
+func (d *Definition) fades() bool  { return d.HalfLife != nil }
+func (d *Definition) manual() bool { return d.Period != nil && d.Period.Every == manual }
+
+func (w *Window) rolling() bool { return w.Last != nil }
+
+// closes reports whether the window is one of many, which end.
+func (w *Window) closes() bool { return !w.rolling() && w.Calendar != all }

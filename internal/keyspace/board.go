@@ -1,0 +1,43 @@
+package keyspace
+
+import (
+	"bytes"
+	"encoding/binary"
+
+	"github.com/laurel/laurel/internal/board"
+)
+
+// OfBoard returns a value for Set that takes over a board.
+func OfBoard(b *board.Board) Value { return Value{Type: Board, object: &object{board: b}} }
+
+// Board returns the value's board, or nil if it is of another type.
+func (v *Value) Board() *board.Board {
+	if v.Type != Board {
+		return nil
+	}
+	return v.object.board
+}
+
+// Rearm must be called after a key's board has changed, so that Alarmed finds it once it is due.
+func (s *Shard) Rearm(key []byte, v *Value) {
+	if due := max(v.object.board.Due(), 1); due != v.object.alarm {
+		v.object.alarm = due
+		s.alarms.Put(timeKey(due), key)
+	}
+}
+
+func timeKey(at int64) []byte {
+	return binary.BigEndian.AppendUint64(make([]byte, 0, deadlineBytes), uint64(at))
+}
+
+// Alarmed returns the key of the board that has been due for longest, and its database.
+func (s *Stripe) Alarmed(now int64) (db int, key []byte, ok bool) {
+	for i, shard := range s.shards {
+		if shard != nil && shard.alarms.Len() > 0 {
+			if row := shard.alarms.At(0); int64(row.Key.Word()) <= now {
+				db, key, ok, now = i, row.Name, true, int64(row.Key.Word())
+			}
+		}
+	}
+	return db, bytes.Clone(key), ok
+}
