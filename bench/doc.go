@@ -3,6 +3,7 @@
 //	go run ./bench                                # every suite
 //	go run ./bench mix --rows zadd --rounds 3     # one row, while tuning
 //	go run ./bench shapes --shapes uuid,hot
+//	go run ./bench boards --rows lbsubmit --servers laurel --seconds 2 --profile cpu.prof
 //	go run ./bench union keys --scale 0.05        # a quick trial on less data
 //
 // A race starts fresh servers on one core, gives them the same data, and checks
@@ -12,6 +13,9 @@
 // Requests are recorded on a tape before the clock starts, and no tape is played
 // twice: a replayed ZADD would set the score that its member already has, and
 // replayed reads would find their members in the cache.
+//
+// The peers have no boards. A row about one names a second row that does the same
+// work with sorted sets, and says what the replies to each mean (boards.go).
 //
 // Work that does not fit on a tape goes through an ordinary client and is timed
 // by the clock: long commands with a second connection watching how long it is

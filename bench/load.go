@@ -31,14 +31,18 @@ func (b *bench) shrink(sh shape) shape {
 // load plays a row until every member that is waiting has arrived.
 func (s *server) load(ctx context.Context, r row) error {
 	progress("loading %s into %s", s.data.title, s.title)
+	connections := pipelined.connections
+	if r.inTurn {
+		connections = 1
+	}
 	var t tape
 	for len(s.data.waiting) > 0 {
 		commands := min(len(s.data.waiting), loadMembers)
 		if r.bulk {
 			commands = (commands + bulkMembers - 1) / bulkMembers
 		}
-		t.record(r, s.data, commands, pipelined.batchSize)
-		if _, err := s.play(ctx, &t, pipelined.connections, io.Discard); err != nil {
+		t.record(r.sentTo(s.program), s.data, commands, pipelined.batchSize)
+		if _, err := s.play(ctx, &t, connections, io.Discard); err != nil {
 			return err
 		}
 	}

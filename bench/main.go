@@ -18,13 +18,13 @@ import (
 type options struct {
 	Suites  []string `arg:"" optional:"" enum:"${suites}" help:"Suites to run: ${suites}. All by default."`
 	Rows    []string `enum:"${rows}" default:"${rows}" help:"Rows to time."`
-	Shapes  []string `enum:"${shapes}" default:"${shapes}" help:"Shapes for the shapes suite."`
+	Shapes  []string `enum:"${shapes}" default:"${shapes}" help:"Shapes for the shapes and boardshapes suites."`
 	Servers []string `enum:"${servers}" default:"${servers}" help:"Servers to race."`
 	Rounds  int      `default:"5" help:"Timed rounds for each row, after the warm-up. Slow rows get fewer."`
 	Seconds float64  `default:"0.15" help:"Length of each server's turn in a round."`
 	Scale   float64  `default:"1" help:"Share of the full data to load, such as 0.05 for a quick trial."`
 	Dir     string   `type:"existingdir" default:"${temp}" help:"Where the servers keep their data: a folder on a real disk."`
-	Profile string   `placeholder:"FILE" help:"Write a CPU profile of the cores suite."`
+	Profile string   `placeholder:"FILE" help:"Write a CPU profile of Laurel in the timed part of a race, cores or periodend. The last one is kept."`
 	Laurel  string   `placeholder:"PATH" help:"A laurel binary to run, instead of building ./cmd/laurel."`
 	Redis   string   `placeholder:"PATH" help:"The redis-server to run, instead of the one in .tools or on PATH."`
 	Valkey  string   `placeholder:"PATH" help:"The valkey-server to run, instead of the one in .tools or on PATH."`
@@ -37,6 +37,9 @@ func (o *options) Validate() error {
 	}
 	if o.Scale <= 0 || o.Scale > 1 {
 		return errors.New("--scale must be above 0 and at most 1")
+	}
+	if o.Profile != "" && o.Laurel != "" {
+		return errors.New("--profile builds a profiler into Laurel, so leave out --laurel")
 	}
 	return nil
 }

@@ -9,35 +9,38 @@ import (
 
 const maxMemoryRounds = 3 // each is a whole load, and memory varies less than speed
 
-var memoryRows = []struct {
-	shape shape
-	must  float64
-}{
-	{standard, 1.5},
-	{smallBoards, 1},
+// memoryRaces have no rows. Their witnesses are there because a server that had
+// lost members would look small.
+var memoryRaces = []race{
+	{title: standard.title, shape: standard, witnesses: []row{anyTen}, mustWorst: 1.5},
+	{title: smallBoards.title, shape: smallBoards, witnesses: []row{anyTen}, mustWorst: 1},
+	{
+		title: "a plain `LB` board of " + standard.title + ", against a sorted set",
+		shape: standard, definition: plainBoard, load: &lbNewcomer, witnesses: []row{lbAnyTen}, mustWorst: 1,
+	},
 }
 
 func (b *bench) memory(ctx context.Context) error {
 	var table [][]string
-	for _, row := range memoryRows {
+	for _, r := range memoryRaces {
 		samples := make([][]float64, len(b.programs))
 		for range min(b.Rounds, maxMemoryRounds) {
-			sizes, err := b.bytesPerMember(ctx, row.shape)
+			sizes, err := b.bytesPerMember(ctx, r)
 			if err != nil {
-				return fmt.Errorf("%s: %w", row.shape.title, err)
+				return fmt.Errorf("%s: %w", r.title, err)
 			}
 			for i, size := range sizes {
 				samples[i] = append(samples[i], size)
 			}
 		}
 		sizes := each(samples, median)
-		cells := []string{row.shape.title}
+		cells := []string{r.title}
 		for _, size := range sizes {
 			cells = append(cells, fmt.Sprintf("%.1f", size))
 		}
 		if b.hasRatios() {
 			ratio := saving(sizes)
-			cells = append(cells, times(ratio)+" less", verdict(ratio, row.must))
+			cells = append(cells, times(ratio)+" less", verdict(ratio, r.mustWorst))
 		}
 		table = append(table, cells)
 	}
@@ -48,14 +51,14 @@ func (b *bench) memory(ctx context.Context) error {
 }
 
 // bytesPerMember loads a fresh server of each program and returns how much each grew.
-func (b *bench) bytesPerMember(ctx context.Context, sh shape) ([]float64, error) {
+func (b *bench) bytesPerMember(ctx context.Context, r race) ([]float64, error) {
 	var sizes []float64
-	servers, err := b.startAll(ctx, sh, everysec, func(s *server) error {
+	servers, err := b.startAll(ctx, r.shape, everysec, func(s *server) error {
 		before, err := residentBytes(s.process.Pid)
 		if err != nil {
 			return s.blame(err)
 		}
-		if err := s.load(ctx, newcomer); err != nil {
+		if err := r.prepare(ctx, s); err != nil {
 			return err
 		}
 		after, err := residentBytes(s.process.Pid)
@@ -66,6 +69,5 @@ func (b *bench) bytesPerMember(ctx context.Context, sh shape) ([]float64, error)
 		return nil, err
 	}
 	defer stopAll(servers)
-	// A server that had lost members would look small.
-	return sizes, checkAgreement(ctx, servers, anyTen)
+	return sizes, checkAgreement(ctx, servers, r.witnesses...)
 }

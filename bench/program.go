@@ -69,7 +69,11 @@ func (b *bench) locate(ctx context.Context, p *program) (err error) {
 	if p.path == "" {
 		progress("building Laurel")
 		p.path = filepath.Join(b.scratch, "laurel")
-		if _, err := output(ctx, "go", "build", "-o", p.path, module+"/cmd/laurel"); err != nil {
+		overlay, err := b.profilerOverlay(ctx)
+		if err != nil {
+			return err
+		}
+		if _, err := output(ctx, "go", "build", "-overlay="+overlay, "-o", p.path, module+"/cmd/laurel"); err != nil {
 			return err
 		}
 	}
@@ -80,8 +84,12 @@ func (b *bench) locate(ctx context.Context, p *program) (err error) {
 
 const module = "github.com/laurel/laurel"
 
+func moduleRoot(ctx context.Context) (string, error) {
+	return output(ctx, "go", "list", "-m", "-f", "{{.Dir}}", module)
+}
+
 func findPeer(ctx context.Context, p program) (string, error) {
-	root, err := output(ctx, "go", "list", "-m", "-f", "{{.Dir}}", module)
+	root, err := moduleRoot(ctx)
 	if err != nil {
 		return "", err
 	}

@@ -27,22 +27,28 @@ type race struct {
 	pace  pace
 	fsync fsyncPolicy
 
-	load      *row   // fills the keys, if newcomer does not
-	script    string // is loaded beforehand
-	witnesses []row  // untimed reads that show what the rows wrote, if no row does
+	definition string   // of the board that Laurel is given, if it is to have one
+	load       *row     // fills the keys, if newcomer does not
+	scripts    []string // are loaded beforehand
+	witnesses  []row    // untimed reads that show what the rows wrote, if no row does
 
 	// The ratios that the rows' geometric mean and the worst row must reach, if any.
 	mustMean, mustWorst float64
+	musts               map[string]float64 // by name, if the rows have one each
 }
 
 // prepare gives an empty server all that the rows need.
 func (r race) prepare(ctx context.Context, s *server) error {
-	if r.script != "" {
-		ctx, cancel := context.WithTimeout(ctx, maxSilence)
-		defer cancel()
-		if err := s.connect(ctx).ScriptLoad(ctx, r.script).Err(); err != nil {
-			return s.blame(err)
+	for _, script := range r.scripts {
+		if err := s.do(ctx, "SCRIPT", "LOAD", script); err != nil {
+			return err
 		}
+	}
+	if r.shape.days > 0 {
+		return s.loadDaily(ctx, r.definition, *r.load)
+	}
+	if err := s.createBoard(ctx, r.definition); err != nil {
+		return err
 	}
 	return s.load(ctx, *cmp.Or(r.load, &newcomer))
 }
@@ -75,6 +81,9 @@ func (b *bench) runRace(ctx context.Context, r race, rows []row) ([]result, erro
 		return nil, err
 	}
 
+	if err := b.startProfile(servers[0]); err != nil {
+		return nil, err
+	}
 	var results []result
 	var t tape
 	for _, row := range rows {
@@ -86,7 +95,7 @@ func (b *bench) runRace(ctx context.Context, r race, rows []row) ([]result, erro
 		progress("%s, %s: %v", r.title, row, res.cells())
 		results = append(results, res)
 	}
-	return results, nil
+	return results, b.endProfile(servers[0])
 }
 
 // checkAgreement sends the servers the same commands and compares their replies.
@@ -109,20 +118,24 @@ func compareReplies(ctx context.Context, servers []*server, r row) error {
 			return err
 		}
 		var replies strings.Builder
-		t.record(r, s.data, commands, oneByOne.batchSize)
+		sent := r.sentTo(s.program)
+		t.record(sent, s.data, commands, oneByOne.batchSize)
 		if _, err := s.play(ctx, &t, oneByOne.connections, &replies); err != nil {
 			return err
 		}
-		got := splitReplies(replies.String(), r.replyLines)
+		got := splitReplies(replies.String(), sent.replyLines)
 		if i == 0 {
 			want = got
 		}
 		for n := range got {
+			request, _ := t.batch(n)
+			if r.peers != nil {
+				got[n] = sent.interpret(string(request), got[n])
+			}
 			if r.unordered {
 				slices.Sort(got[n])
 			}
 			if !slices.EqualFunc(want[n], got[n], sameLine) {
-				request, _ := t.batch(n)
 				return fmt.Errorf("to %q, %s replies %q but %s replies %q", request, servers[0].title, want[n], s.title, got[n])
 			}
 		}
@@ -149,7 +162,7 @@ func (b *bench) timeRow(ctx context.Context, servers []*server, t *tape, r row, 
 			return nil, err
 		}
 		for i, s := range servers {
-			t.record(r, s.data, commands[i], p.batchSize)
+			t.record(r.sentTo(s.program), s.data, commands[i], p.batchSize)
 			if took[i], err = s.play(ctx, t, p.connections, io.Discard); err != nil {
 				return nil, err
 			}

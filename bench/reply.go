@@ -32,8 +32,30 @@ func (t *tally) count(chunk []byte) error {
 
 // splitReplies cuts a stream that a tally has passed into replies, and those into lines.
 func splitReplies(stream string, replyLines int) [][]string {
-	lines := strings.Split(strings.TrimSuffix(stream, "\n"), "\n")
-	return slices.Collect(slices.Chunk(each(lines, strings.TrimSpace), replyLines))
+	return slices.Collect(slices.Chunk(splitLines(stream), replyLines))
+}
+
+func splitLines(stream string) []string {
+	return each(strings.Split(strings.TrimSuffix(stream, "\n"), "\n"), strings.TrimSpace)
+}
+
+// values returns the strings and integers in some lines, without their framing.
+func values(lines []string) []string {
+	var out []string
+	for _, line := range lines {
+		if !isLength(line) && !strings.HasPrefix(line, "*") {
+			out = append(out, strings.TrimPrefix(line, ":"))
+		}
+	}
+	return out
+}
+
+// interpret returns what a reply says, to be compared with the reply to another request.
+func (r row) interpret(request string, reply []string) []string {
+	if r.meaning == nil {
+		return values(reply)
+	}
+	return r.meaning(values(splitLines(request)), values(reply))
 }
 
 // sameLine lets servers print one score in two ways, and so with two lengths.

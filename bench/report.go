@@ -53,12 +53,21 @@ func (b *bench) printRace(r race, results []result) {
 				cell += " by the clock"
 			}
 			cells = append(cells, cell)
+			if must, ok := r.musts[res.row.name]; ok {
+				cells = append(cells, verdict(ratio, must))
+			} else if r.musts != nil {
+				cells = append(cells, "")
+			}
 		}
 		table = append(table, cells)
 	}
+	if r.musts != nil {
+		printTable(b.columns("Row", "Ratio", "Must"), table)
+		return
+	}
 	printTable(b.columns("Row", "Ratio"), table)
 
-	// A must is about all of a race's rows, so a choice of them gets no verdict.
+	// These musts are about all of a race's rows, so a choice of them gets no verdict.
 	if len(ratios) < len(r.rows) {
 		return
 	}

@@ -14,13 +14,28 @@ type row struct {
 	replyLines int    // in every reply, in RESP2; see tally
 	record     func(*tape, *dataset)
 
+	// peers is sent to the peers instead, if they lack the command. It must draw
+	// the same things from the dataset. Replies are then compared by their values,
+	// after meaning, if there is one, has put them in common terms.
+	peers   *row
+	meaning func(request, reply []string) []string
+
 	stock     *row // makes, untimed, the additions that this row uses up
 	bulk      bool // each command loads bulkMembers, not one member
+	inTurn    bool // loads over one connection, as the order of arrival settles ties
 	slow      bool // a peer manages only a few a second, so each is timed by the clock
 	unordered bool // the lines of a reply may come in any order
 }
 
 func (r row) String() string { return r.name }
+
+// sentTo returns the form of the row that a program gets.
+func (r row) sentTo(p program) row {
+	if p.isPeer() && r.peers != nil {
+		return *r.peers
+	}
+	return r
+}
 
 // affordable returns n, or 1 if that many commands would take a peer too long.
 func (r row) affordable(n int) int {
@@ -31,7 +46,7 @@ func (r row) affordable(n int) int {
 }
 
 // timedRows is every row that --rows can name.
-var timedRows = slices.Concat(mixRows, stringRows, hashRows, setRows, listRows, []row{evalsha, keysByPrefix, uniteOne})
+var timedRows = slices.Concat(mixRows, stringRows, hashRows, setRows, listRows, boardRows, []row{evalsha, lbWindows, keysByPrefix, uniteOne})
 
 // mixRows puts the reads first. The faster server gets through more writes, so
 // only until the first timed write do all the servers hold the same data.
@@ -59,7 +74,7 @@ var (
 		addPage(t, d, 0)
 	}}
 	anyTen = row{name: "offset", title: "Ten at a random offset", replyLines: pageLines, record: func(t *tape, d *dataset) {
-		addPage(t, d, d.rng.IntN(d.size-pageSize+1))
+		addPage(t, d, d.anyOffset())
 	}}
 	zcount = row{name: "zcount", title: "`ZCOUNT`", replyLines: integerLines, record: func(t *tape, d *dataset) {
 		x, y := d.anyScore(), d.anyScore()

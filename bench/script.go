@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"math"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -19,22 +18,16 @@ return 1`
 
 var personalBestHash = redis.NewScript(personalBest).Hash()
 
-// Scores drawn at random would improve ever more rarely, and soonest on the
-// fastest server, which would then be timed on reads alone.
 var evalsha = row{name: "evalsha", title: "`EVALSHA`", replyLines: integerLines, record: func(t *tape, d *dataset) {
 	m := d.pick()
-	score := math.Floor(d.scores[m] * d.rng.Float64())
-	if d.rng.IntN(2) == 0 {
-		score = d.improve(m)
-	}
-	t.add("EVALSHA", personalBestHash, "1", d.key(m), decimal(score), d.memberName(m))
+	t.add("EVALSHA", personalBestHash, "1", d.key(m), decimal(d.attempt(m)), d.memberName(m))
 }}
 
 func (b *bench) script(ctx context.Context) error {
 	return b.hold(ctx, race{
 		title: "A personal-best script on " + standard.title,
 		note:  "The script calls `ZSCORE`, then `ZADD` if the score is better, as half of them are.",
-		shape: standard, script: personalBest, rows: []row{evalsha}, witnesses: []row{anyTen}, pace: pipelined, fsync: everysec,
+		shape: standard, scripts: []string{personalBest}, rows: []row{evalsha}, witnesses: []row{anyTen}, pace: pipelined, fsync: everysec,
 		mustWorst: 1,
 	})
 }

@@ -34,6 +34,7 @@ type server struct {
 	dir      string
 	process  *os.Process
 	log      bytes.Buffer  // safe to read once exited is closed
+	exitErr  error         // likewise
 	exited   chan struct{} // closed when the process has ended
 }
 
@@ -47,6 +48,10 @@ func (b *bench) start(ctx context.Context, p program, sh shape, fsync fsyncPolic
 		return nil, err
 	}
 	cmd := exec.Command(p.path, p.args(s.dir, strconv.Itoa(s.port), fsync)...)
+	if sh.days > 0 && !p.isPeer() {
+		cmd.Args = append(cmd.Args, "--clock", "manual")
+	}
+	cmd.Env = append(os.Environ(), profileVariable+"="+b.Profile)
 	cmd.Stdout, cmd.Stderr = &s.log, &s.log
 	// Out of our process group, a server cannot take Ctrl-C as a cue to save its
 	// data. It still dies with us, even if we are killed.
@@ -56,7 +61,7 @@ func (b *bench) start(ctx context.Context, p program, sh shape, fsync fsyncPolic
 	}
 	s.process = cmd.Process
 	go func() {
-		_ = cmd.Wait() // the log says more than the status
+		s.exitErr = cmd.Wait()
 		close(s.exited)
 	}()
 	if err := s.awaitPong(ctx); err != nil {
@@ -164,6 +169,13 @@ func (s *server) connect(ctx context.Context) *redis.Client {
 	})
 	context.AfterFunc(ctx, func() { client.Close() })
 	return client
+}
+
+// do sends one untimed command.
+func (s *server) do(ctx context.Context, args ...any) error {
+	ctx, cancel := context.WithTimeout(ctx, maxSilence)
+	defer cancel()
+	return s.blame(s.connect(ctx).Do(ctx, args...).Err())
 }
 
 // settle waits for background work, such as a snapshot, to end. It would slow

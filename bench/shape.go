@@ -4,7 +4,9 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 )
 
@@ -18,6 +20,9 @@ type shape struct {
 	scoring scoring
 	uuids   bool // names are UUIDs, not 16 bytes that share a prefix
 	hot     bool // members are picked by Zipf's law, not uniformly
+
+	days    int     // of scores on a daily board, today included; Laurel's clock is held still
+	turnout float64 // the share of the members with a score on each day before today
 }
 
 func (s shape) String() string { return s.name }
@@ -69,6 +74,8 @@ type dataset struct {
 	waiting   []int     // members yet to be loaded
 	scores    []float64 // what the server holds, so that every write can change it
 	latest    float64   // the last rising score
+	day       int       // that scores now fall in, counted from firstDay
+	submitted int       // scores sent to a peer's stand-in for a board
 
 	additions []addition // made on the server, and not yet used up
 	serial    int        // of the last addition
@@ -129,6 +136,22 @@ func (d *dataset) pick() int {
 	return d.rng.IntN(d.members())
 }
 
+// pickDistinct returns n members, all different.
+func (d *dataset) pickDistinct(n int) []int {
+	members := make([]int, 0, n)
+	for len(members) < n {
+		if m := d.pick(); !slices.Contains(members, m) {
+			members = append(members, m)
+		}
+	}
+	return members
+}
+
+// anyOffset returns the start of a full page.
+func (d *dataset) anyOffset() int {
+	return d.rng.IntN(d.size - pageSize + 1)
+}
+
 // key names the board that member m is on.
 func (d *dataset) key(m int) string {
 	return d.keyPrefix + strconv.Itoa(m/d.size)
@@ -171,8 +194,22 @@ func (d *dataset) rescore(m int) float64 {
 
 // improve raises m's score, far enough to pass many members, and returns it.
 func (d *dataset) improve(m int) float64 {
-	d.scores[m] += float64(1 + d.rng.IntN(scoreLimit/10))
+	span := scoreLimit
+	if d.scoring == tied {
+		span = tiedScores
+	}
+	d.scores[m] += float64(1 + d.rng.IntN(span/10))
 	return d.scores[m]
+}
+
+// attempt returns a score that beats m's best half of the time. Scores drawn at
+// random would improve ever more rarely, and soonest on the fastest server, which
+// would then be timed on reads alone.
+func (d *dataset) attempt(m int) float64 {
+	if d.rng.IntN(2) == 0 {
+		return d.improve(m)
+	}
+	return math.Floor(d.scores[m] * d.rng.Float64())
 }
 
 // increment changes m's score and returns the difference, which is never zero.

@@ -11,12 +11,7 @@ import (
 func commandsOf(r row, d *dataset, n, words int) [][]string {
 	var tp tape
 	tp.record(r, d, n, pipelined.batchSize)
-	return each(splitReplies(string(tp.bytes), 1+words*stringLines), func(lines []string) (args []string) {
-		for i := stringLines; i < len(lines); i += stringLines {
-			args = append(args, lines[i])
-		}
-		return args
-	})
+	return each(splitReplies(string(tp.bytes), 1+words*stringLines), values)
 }
 
 func TestEveryWriteChangesASet(t *testing.T) {

@@ -99,9 +99,9 @@ func uniteDays(ctx context.Context, c *redis.Client, round int) error {
 
 // bystander makes up the watcher's commands. Servers get through different numbers
 // of them, so it leaves the dataset's generator alone, and changes only odd members.
-func bystander(d *dataset) func() []any {
+func bystander(d *dataset) watcher {
 	rng := rand.New(rand.NewPCG(3, 4))
-	return func() []any {
+	return func() [][]any {
 		key, member := "other:"+strconv.Itoa(rng.IntN(watchedKeys)), d.memberName(2*rng.IntN(d.size/2)+1)
 		commands := [][]any{
 			{"GET", key},
@@ -109,7 +109,7 @@ func bystander(d *dataset) func() []any {
 			{"ZREVRANK", dayKey(0), member},
 			{"ZINCRBY", dayKey(0), 1 + rng.IntN(scoreStep), member},
 		}
-		return commands[rng.IntN(len(commands))]
+		return [][]any{commands[rng.IntN(len(commands))]}
 	}
 }
 
@@ -162,5 +162,9 @@ func (b *bench) waitCells(title string, timings []timing) []string {
 	if !b.hasRatios() {
 		return cells
 	}
-	return append(cells, "", judge(fmt.Sprintf("%g ms", mustWait*1e3), timings[0].longestWait <= mustWait))
+	return append(cells, "", waitVerdict(timings[0].longestWait))
+}
+
+func waitVerdict(seconds float64) string {
+	return judge(fmt.Sprintf("%g ms", mustWait*1e3), seconds <= mustWait)
 }

@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -28,46 +30,57 @@ type timing struct {
 	longestWait float64 // of any request on another connection
 }
 
-// watch times a job while a second connection sends the commands that next makes up.
-func (s *server) watch(ctx context.Context, work job, next func() []any) (timing, error) {
+// A watcher makes up the next batch of commands for a connection of its own.
+type watcher func() [][]any
+
+// watch times a job while the watchers keep sending.
+func (s *server) watch(ctx context.Context, work job, watchers ...watcher) (timing, error) {
 	ctx, cancel := context.WithTimeout(ctx, maxJobTime)
 	defer cancel()
-	worker, watcher := s.connect(ctx), s.connect(ctx)
+	worker := s.connect(ctx)
+	clients := each(watchers, func(watcher) *redis.Client { return s.connect(ctx) })
 	// A client connects on its first command, which must not be a timed one.
-	if err := errors.Join(worker.Ping(ctx).Err(), watcher.Ping(ctx).Err()); err != nil {
-		return timing{}, s.blame(err)
+	for _, c := range append(clients, worker) {
+		if err := c.Ping(ctx).Err(); err != nil {
+			return timing{}, s.blame(err)
+		}
 	}
 
-	var took, longest time.Duration
+	var took time.Duration
+	waits, errs := make([]time.Duration, len(watchers)), make([]error, len(watchers))
 	err := allOnCore(s.loadCore, func() (err error) {
-		done, watched := make(chan struct{}), make(chan error)
+		var watching sync.WaitGroup
+		done := make(chan struct{})
 		took, err = stopwatch(func() error {
-			go func() {
-				var err error
-				longest, err = longestWait(ctx, watcher, next, done)
-				watched <- err
-			}()
+			for i, next := range watchers {
+				watching.Go(func() { waits[i], errs[i] = longestWait(ctx, clients[i], next, done) })
+			}
 			return work(ctx, worker)
 		})
 		time.Sleep(aftermath)
 		close(done)
-		return errors.Join(err, <-watched)
+		watching.Wait()
+		return errors.Join(err, errors.Join(errs...))
 	})
 	if err != nil {
 		return timing{}, s.blame(cmp.Or(context.Cause(ctx), err))
 	}
-	return timing{took: took.Seconds(), longestWait: longest.Seconds()}, s.settle(ctx)
+	return timing{took: took.Seconds(), longestWait: slices.Max(waits).Seconds()}, s.settle(ctx)
 }
 
-func longestWait(ctx context.Context, c *redis.Client, next func() []any, done <-chan struct{}) (longest time.Duration, err error) {
+func longestWait(ctx context.Context, c *redis.Client, next watcher, done <-chan struct{}) (longest time.Duration, err error) {
 	for {
 		select {
 		case <-done:
 			return longest, nil
 		case <-time.After(watchPause):
 		}
+		batch := c.Pipeline()
+		for _, args := range next() {
+			batch.Do(ctx, args...)
+		}
 		start := time.Now()
-		if err := c.Do(ctx, next()...).Err(); err != nil && !errors.Is(err, redis.Nil) {
+		if _, err := batch.Exec(ctx); err != nil && !errors.Is(err, redis.Nil) {
 			return 0, err
 		}
 		longest = max(longest, time.Since(start))
