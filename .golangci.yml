@@ -38,6 +38,12 @@ linters:
           deny: *laurel
           allow:
             - github.com/laurel/laurel/internal/number
+        tabular:
+          list-mode: lax
+          files: ["**/internal/tabular/**"]
+          deny: *laurel
+          allow:
+            - github.com/laurel/laurel/internal/number
         hub:
           list-mode: lax
           files: ["**/internal/hub/**"]
