@@ -1,32 +1,20 @@
 """Sums up one shop's sales among those of many, then empties the database for the night."""
 
-import argparse
 import subprocess
 import sys
+from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
 
 from redis import Redis
 
-SHOP = 77
-OTHER_SHOPS = [shop for shop in range(1, 1000) if shop != SHOP]
-PRODUCTS = ["coffee", "tea", "cake"]
-BATCH = 5000  # commands to a pipeline while recording
+from common import BATCH, SHOP, Sale, Summary, make_up, new_parser
 
 
-class Summary(NamedTuple):
-    sales: int
-    cents: int
-
-    def __str__(self) -> str:
-        return f"{self.sales} sales, {self.cents} cents"
-
-
-def record(redis: Redis, shop: int, sales: int) -> None:
+def record(redis: Redis, sales: Iterable[Sale]) -> None:
     """Stores each sale as a hash, counts it in the shop's totals, and indexes it."""
     pipe = redis.pipeline(transaction=False)
-    for number in range(1, sales + 1):
-        key, product, cents = f"sales:{shop}:{number}", PRODUCTS[number % 3], 100 + number * 37 % 900
+    for shop, number, product, cents in sales:
+        key = f"sales:{shop}:{number}"
         pipe.hset(key, mapping={"product": product, "cents": cents})
         pipe.incr(f"total:{shop}:sales")
         pipe.incrby(f"total:{shop}:cents", cents)
@@ -57,11 +45,8 @@ def summarize_by_script(redis_cli: str, url: str, sales: int) -> Summary:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--addr", default="127.0.0.1:6379", help="the server's address")
+    parser = new_parser(__doc__)
     parser.add_argument("--db", type=int, default=9, help="an empty database to work in")
-    parser.add_argument("--sales", type=int, default=10_000, help=f"how many shop {SHOP} makes")
-    parser.add_argument("--others", type=int, default=100, help=f"how many each of {len(OTHER_SHOPS)} other shops makes")
     parser.add_argument("--redis-cli", default="redis-cli", help="where to find that program")
     flags = parser.parse_args()
 
@@ -69,9 +54,7 @@ def main() -> None:
     redis = Redis.from_url(url, decode_responses=True)
     if redis.dbsize() > 0:
         sys.exit(f"database {flags.db} is not empty, and this would flush it; choose another with --db")
-    record(redis, SHOP, flags.sales)
-    for shop in OTHER_SHOPS:
-        record(redis, shop, flags.others)
+    record(redis, make_up(flags.sales, flags.others))
 
     pattern, index = f"sales:{SHOP}:*", f"index:shop:{SHOP}"
     totals = redis.mget(f"total:{SHOP}:sales", f"total:{SHOP}:cents")

@@ -1,42 +1,15 @@
 """Ranks a walker and their friends by their steps in the last seven days."""
 
-import argparse
-import random
 from datetime import date, timedelta
 
 from redis import Redis
 
-DAYS = 7
-CITIES = ["Accra", "Kraków", "Lima", "Osaka"]
-
-
-def profile_key(walker: str) -> str:
-    return f"steps:profile:{walker}"
-
-
-def friends_key(walker: str) -> str:
-    return f"steps:friends:{walker}"
+from common import DAYS, friends_key, make_up, parse_flags, print_row, profile_key
 
 
 def last_week() -> list[str]:
     today = date.today()
     return [f"steps:day:{today - timedelta(days=ago)}" for ago in range(DAYS)]
-
-
-def make_up(redis: Redis, days: list[str], walkers: int, friends: int) -> None:
-    """Stores profiles, friendships and a week of steps, the same on every run."""
-    rng = random.Random(1)
-    everyone = [str(number) for number in range(1, walkers + 1)]
-    redis.delete(*days, *map(friends_key, everyone))
-    for walker in everyone:
-        pipe = redis.pipeline(transaction=False)
-        pipe.hset(profile_key(walker), mapping={"name": f"Walker {walker}", "city": rng.choice(CITIES)})
-        # Being one's own friend puts one in the ranking.
-        pipe.sadd(friends_key(walker), walker, *rng.sample(everyone, friends))
-        for day in days:
-            if rng.random() < 0.9:
-                pipe.zincrby(day, rng.randrange(1, 20_000), walker)
-        pipe.execute()
 
 
 def rank_friends(redis: Redis, walker: str, days: list[str], every_day: bool) -> list[tuple[str, int]]:
@@ -60,19 +33,18 @@ def show(redis: Redis, heading: str, ranking: list[tuple[str, int]]) -> None:
         pipe.hgetall(profile_key(walker))
     print(heading)
     for rank, ((_, steps), profile) in enumerate(zip(ranking, pipe.execute()), start=1):
-        print(f"{rank:3}. {profile['name']}, {profile['city']}: {steps}")
+        print_row(rank, profile, steps)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--addr", default="127.0.0.1:6379", help="the server's address")
-    parser.add_argument("--walkers", type=int, default=1000)
-    parser.add_argument("--friends", type=int, default=10, help="how many each walker has")
-    flags = parser.parse_args()
-
+    flags = parse_flags(__doc__)
     redis = Redis.from_url(f"redis://{flags.addr}", decode_responses=True)
     days = last_week()
-    make_up(redis, days, flags.walkers, flags.friends)
+    redis.delete(*days)
+    pipe = redis.pipeline(transaction=False)
+    for walker, days_ago, steps in make_up(redis, flags.walkers, flags.friends):
+        pipe.zincrby(days[days_ago], steps, walker)
+    pipe.execute()
     show(redis, "Walker 1 and friends", rank_friends(redis, "1", days, every_day=False))
     show(redis, "Those who walked every day", rank_friends(redis, "1", days, every_day=True))
 

@@ -1,63 +1,20 @@
 // @ts-check
 // Ranks posts by their views in the last seven days, and announces each new leader of today.
 
-import { parseArgs } from "node:util";
 import { Redis } from "ioredis";
+import { DAY_MS, flags, posts, send, title, views } from "./common.js";
 
-const DAY_MS = 86_400_000;
-const BATCH = 500; // views to a pipeline
 const WEIGHTS = [1, 0.8, 0.6, 0.4, 0.3, 0.2, 0.1]; // today first
-const TOPICS = ["garden", "games", "gadgets", "music", "museums", "travel"];
 
 const TODAY = "trending:today";
 const WEEK = "trending:week";
 const TITLES = "trending:titles";
 const LEADERS = "trending:leaders"; // a channel
 
-const { values: flags } = parseArgs({
-  options: {
-    addr: { type: "string", default: "127.0.0.1:6379" },
-    posts: { type: "string", default: "1000" },
-    views: { type: "string", default: "20000" }, // each day
-    date: { type: "string", default: new Date().toISOString().slice(0, 10) },
-  },
-});
-const posts = Number(flags.posts);
-const viewsADay = Number(flags.views);
 const today = Date.parse(flags.date);
-
-/** @param {number} post */
-const title = (post) => `${TOPICS[post % TOPICS.length]}-${post}`;
 
 /** @param {number} daysAgo */
 const dayKey = (daysAgo) => `trending:${new Date(today - daysAgo * DAY_MS).toISOString().slice(0, 10)}`;
-
-let seed = 1;
-
-/**
- * Makes up a day's views in batches, the same on every run. A few posts get most of them.
- * @returns {Generator<string[]>}
- */
-function* views() {
-  for (let done = 0; done < viewsADay; done += BATCH) {
-    // Each favourite lasts twice as long as the one before, and so overtakes it.
-    const favourite = Math.floor(Math.log2(1 + done / BATCH));
-    yield Array.from({ length: Math.min(viewsADay - done, BATCH) }, () => {
-      seed = (seed * 48_271) % 2_147_483_647;
-      return title((favourite + Math.floor(posts * (seed / 2_147_483_647) ** 3)) % posts);
-    });
-  }
-}
-
-/**
- * ioredis hands back a pipeline's errors among its results, where they are easy to miss.
- * @param {import("ioredis").ChainableCommander} pipeline
- */
-async function send(pipeline) {
-  for (const [error] of (await pipeline.exec()) ?? []) {
-    if (error) throw error;
-  }
-}
 
 /**
  * Counts an earlier day under its date.
