@@ -42,6 +42,13 @@ type Config struct {
 	Clock  string
 	Logger *slog.Logger
 
+	// Each password gives a role: admin, writer and reader. With none, everyone is an admin, and only
+	// loopback addresses are allowed. With any, a client must give one, and a role that has none is nobody's.
+	Password, WritePassword, ReadPassword string
+
+	// TLSCert and TLSKey name PEM files. With them, both ports speak only TLS.
+	TLSCert, TLSKey string
+
 	// Past MaxMemory bytes, writes that grow are refused. The default is 80% of the machine's or the container's.
 	MaxMemory int64
 

@@ -46,6 +46,9 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	}
 	s := &Server{engine: engine.New(command.NewStore(config.Logger)), http: web.NewServer()}
 	s.engine.Store.Clock.Manual = config.Clock == ClockManual
+	if err := s.engine.Store.Access.SetPasswords(config.ReadPassword, config.WritePassword, config.Password); err != nil {
+		return nil, err
+	}
 	if err := s.open(config); err != nil {
 		s.engine.Store.Keys.Free()
 		return nil, err

@@ -40,7 +40,7 @@ type Replayer struct {
 
 // NewReplayer returns a Replayer for the store.
 func (st *Store) NewReplayer() *Replayer {
-	return &Replayer{session: &Session{store: st, turn: turn{replay: true, inPlace: true}}}
+	return &Replayer{session: &Session{store: st, role: RoleAdmin, turn: turn{replay: true, inPlace: true}}}
 }
 
 // Calls that replay looks ahead through at once.

@@ -33,6 +33,7 @@ type Session struct {
 	Link
 
 	store   *Store
+	role    Role
 	id      int
 	created int64
 	db      int
@@ -57,12 +58,12 @@ type Session struct {
 	digits   [number.MaxLen]byte
 }
 
-// NewSession returns a session for the server's own work, which CLIENT does not list.
-func (st *Store) NewSession() *Session { return &Session{store: st} }
+// NewSession returns a session for the server's own work, which CLIENT does not list. It starts as an admin.
+func (st *Store) NewSession() *Session { return &Session{store: st, role: RoleAdmin} }
 
 // Connect returns a client's session, on database 0 and speaking RESP2. It must be closed.
 func (st *Store) Connect(link Link) *Session {
-	s := &Session{store: st, Link: link, Mailbox: hub.NewMailbox(link.Wake), created: time.Now().UnixMilli()}
+	s := &Session{store: st, role: st.Access.newcomer(), Link: link, Mailbox: hub.NewMailbox(link.Wake), created: time.Now().UnixMilli()}
 	s.show(nil)
 	st.mu.Lock()
 	defer st.mu.Unlock()

@@ -19,6 +19,7 @@ type Store struct {
 	Scripts  Scripts
 	Memory   Memory
 	Clock    Clock
+	Access   Access
 
 	// TryLock is the engine's. It locks a stripe for the calling session's turn, unless that would wait.
 	TryLock func(stripe int) bool
