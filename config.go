@@ -2,6 +2,8 @@ package laurel
 
 import (
 	"cmp"
+	"crypto/tls"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -52,6 +54,8 @@ type Config struct {
 	// Past MaxMemory bytes, writes that grow are refused. The default is 80% of the machine's or the container's.
 	MaxMemory int64
 
+	tls *tls.Config // nil without TLS
+
 	// Tests make these small, or able to fail.
 	journal     journal.Options
 	limits      server.Limits
@@ -75,23 +79,40 @@ func (c *Config) complete() (err error) {
 	if c.Clock = cmp.Or(c.Clock, ClockSystem); c.Clock != ClockSystem && c.Clock != ClockManual {
 		return fmt.Errorf("clock is %q, but must be %q or %q", c.Clock, ClockSystem, ClockManual)
 	}
-	if c.Listen, err = loopback(cmp.Or(c.Listen, DefaultListen)); err != nil {
+	if c.Listen, err = c.resolve(cmp.Or(c.Listen, DefaultListen)); err != nil {
 		return err
 	}
-	c.HTTP, err = loopback(cmp.Or(c.HTTP, DefaultHTTP))
-	return err
+	if c.HTTP, err = c.resolve(cmp.Or(c.HTTP, DefaultHTTP)); err != nil {
+		return err
+	}
+	return c.loadTLS()
 }
 
-// loopback resolves an address, and refuses one that other machines could reach.
-func loopback(address string) (string, error) {
+// resolve resolves an address. With no password, it refuses one that other machines could reach.
+func (c *Config) resolve(address string) (string, error) {
 	addr, err := net.ResolveTCPAddr("tcp", address)
 	if err != nil {
 		return "", fmt.Errorf("cannot listen on %q: %w", address, err)
 	}
-	if !addr.IP.IsLoopback() {
-		return "", fmt.Errorf("cannot listen on %q: with no password, only a loopback address such as 127.0.0.1 is safe", address)
+	if !addr.IP.IsLoopback() && cmp.Or(c.Password, c.WritePassword, c.ReadPassword) == "" {
+		return "", fmt.Errorf("cannot listen on %q with no password: set one with --password or LAUREL_PASSWORD, "+
+			"or use a loopback address such as 127.0.0.1", address)
 	}
 	return addr.String(), nil
+}
+
+func (c *Config) loadTLS() error {
+	if c.TLSCert == "" && c.TLSKey == "" {
+		return nil
+	} else if c.TLSCert == "" || c.TLSKey == "" {
+		return errors.New("TLS needs both a certificate and its key: give --tls-cert and --tls-key")
+	}
+	pair, err := tls.LoadX509KeyPair(c.TLSCert, c.TLSKey)
+	if err != nil {
+		return fmt.Errorf("cannot load the TLS certificate and key, which must be PEM files: %w", err)
+	}
+	c.tls = &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}
+	return nil
 }
 
 func (c *Config) journalOptions() journal.Options {

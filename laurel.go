@@ -5,6 +5,7 @@ package laurel
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"net"
 	"net/http"
@@ -26,6 +27,7 @@ const stopTimeout = 20 * time.Second
 // A Server is a running Laurel.
 type Server struct {
 	respListener, httpListener net.Listener
+	scheme                     string // of the HTTP port
 
 	engine  *engine.Engine
 	journal *journal.Journal
@@ -63,7 +65,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	port := s.respListener.Addr().(*net.TCPAddr).Port
 	s.resp.AddCommands(server.Facts{Version: Version, Port: port, Fsync: config.Fsync, Stop: s.stop}, s.saver)
 
-	s.background.Go(func() { s.resp.Serve(s.respListener) })
+	s.background.Go(func() { s.resp.Serve(s.respListener, config.tls) })
 	s.background.Go(func() { _ = s.http.Serve(s.httpListener) })
 	s.background.Go(func() { s.engine.Maintain(ctx) })
 	s.background.Go(func() { s.saver.run(ctx) })
@@ -84,6 +86,9 @@ func (s *Server) open(config Config) (err error) {
 	if s.httpListener, err = net.Listen("tcp", config.HTTP); err != nil {
 		return errors.Join(err, s.respListener.Close(), s.journal.Close())
 	}
+	if s.scheme = "http"; config.tls != nil {
+		s.scheme, s.httpListener = "https", tls.NewListener(s.httpListener, config.tls)
+	}
 	return nil
 }
 
@@ -93,9 +98,12 @@ func (s *Server) Addr() string { return s.respListener.Addr().String() }
 // HTTPAddr returns the address of the HTTP port.
 func (s *Server) HTTPAddr() string { return s.httpListener.Addr().String() }
 
+// URL returns the HTTP port's, which starts with https if there is TLS.
+func (s *Server) URL() string { return s.scheme + "://" + s.HTTPAddr() }
+
 // ServeConn serves RESP on a connection of the caller's, such as one end of a
-// net.Pipe, until it ends.
-func (s *Server) ServeConn(conn net.Conn) { s.resp.ServeConn(conn) }
+// net.Pipe, until it ends. It asks for a password like any other, but adds no TLS.
+func (s *Server) ServeConn(conn net.Conn) { s.resp.ServeConn(conn, nil) }
 
 // Stopping is closed once the server begins to stop, as it also does on SHUTDOWN.
 func (s *Server) Stopping() <-chan struct{} { return s.stopping }

@@ -17,7 +17,7 @@ import (
 
 func startLimited(t *testing.T, limits server.Limits) *Server {
 	config := onDisk(memfs.New())
-	config.limits = limits
+	config.limits, config.limits.Handshake = limits, time.Minute
 	return start(t, config)
 }
 

@@ -2,10 +2,13 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/laurel/laurel"
 	"github.com/laurel/laurel/internal/command"
@@ -19,6 +22,35 @@ type serve struct {
 	Clock  string `default:"system" enum:"system,manual" help:"manual: time stands still until LB.CLOCK sets it, for tests."`
 
 	MaxMemory size `placeholder:"SIZE" help:"Refuse writes that grow past this much memory, such as 4gb. The default is 80% of the machine's or the container's."`
+
+	Password      password `placeholder:"SECRET" help:"The admin's password. Other users of a machine can see flags, so prefer the variable."`
+	WritePassword password `placeholder:"SECRET" help:"The password for application servers, which may write but not harm a board."`
+	ReadPassword  password `placeholder:"SECRET" help:"The password for clients that only read."`
+	TLSCert       string   `placeholder:"FILE" help:"A PEM certificate, followed by its chain. Both ports then speak only TLS."`
+	TLSKey        string   `placeholder:"FILE" help:"The certificate's PEM key."`
+}
+
+type password struct {
+	text  string
+	given bool
+}
+
+// Decode is kong's own for a string, but for the error, in which that quotes the word.
+func (p *password) Decode(ctx *kong.DecodeContext) error {
+	token := ctx.Scan.Pop()
+	if !token.IsValue() {
+		return errors.New("the password is missing; if it starts with a hyphen, join it to the flag with =")
+	}
+	*p = password{token.String(), true}
+	return nil
+}
+
+// Validate refuses what is most likely a secret that failed to load. The server must not start open because of that.
+func (p *password) Validate() error {
+	if p.given && p.text == "" {
+		return errors.New("the password is empty; give one, or leave out the flag and unset the variable")
+	}
+	return nil
 }
 
 type size int64
@@ -35,11 +67,14 @@ func (c serve) Run() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once, which loses nothing
-	server, err := laurel.Start(ctx, laurel.Config{Data: c.Data, Listen: c.Listen, HTTP: c.HTTP, Fsync: c.Fsync, Clock: c.Clock, MaxMemory: int64(c.MaxMemory)})
+	server, err := laurel.Start(ctx, laurel.Config{
+		Data: c.Data, Listen: c.Listen, HTTP: c.HTTP, Fsync: c.Fsync, Clock: c.Clock, MaxMemory: int64(c.MaxMemory),
+		Password: c.Password.text, WritePassword: c.WritePassword.text, ReadPassword: c.ReadPassword.text, TLSCert: c.TLSCert, TLSKey: c.TLSKey,
+	})
 	if err != nil {
 		return err
 	}
-	fmt.Printf("RESP %s\nHTTP http://%s\n", server.Addr(), server.HTTPAddr())
+	fmt.Printf("RESP %s\nHTTP %s\n", server.Addr(), server.URL())
 	<-server.Stopping()
 	return server.Close()
 }

@@ -171,6 +171,12 @@ func (b *Board) Close(m *Moment, id []byte) (bool, error) {
 	return true, nil
 }
 
+// HasClosed reports whether a PERIOD names one that has closed.
+func (b *Board) HasClosed(m *Moment, period []byte) bool {
+	n, err := b.choose(m, &b.periods, period)
+	return err == nil && b.def.Period != nil && n <= b.closed
+}
+
 // choose returns the number that a PERIOD names in a series. Nil is the current one.
 func (b *Board) choose(m *Moment, s *series, period []byte) (int64, error) {
 	switch {

@@ -82,7 +82,7 @@ func (a *Access) newcomer() Role {
 func (a *Access) Authenticate(password []byte, from string) Role {
 	role := max(a.newcomer(), a.roleOf(password))
 	if role == RoleNone {
-		time.Sleep(a.guesses.penalty(from, time.Now()))
+		a.delay(from)
 	}
 	return role
 }

@@ -12,12 +12,12 @@ import (
 const boardFamily = "Boards"
 
 var boardCommands = []Command{
-	{Name: "lb.create", Arity: -2, Flags: Writes | Slow, Keys: oneKey, Run: createBoard},
+	{Name: "lb.create", Arity: -2, Role: RoleWriter, Flags: Writes | Slow, Keys: oneKey, Run: createBoard},
 	{Name: "lb.alter", Arity: 3, Flags: steady | Slow, Keys: oneKey, Run: changeBoard("lb.alter", alterBoard)},
-	{Name: "lb.submit", Arity: -4, Flags: Writes, Keys: oneKey, Run: sendScore("lb.submit", (*board.Board).Submit), Ahead: aheadSubmit},
+	{Name: "lb.submit", Arity: -4, Role: RoleWriter, Flags: Writes, Keys: oneKey, Run: sendScore("lb.submit", (*board.Board).Submit), Ahead: aheadSubmit},
 	{Name: "lb.set", Arity: -4, Flags: Writes, Keys: oneKey, Run: sendScore("lb.set", (*board.Board).Set), Ahead: aheadSubmit},
-	{Name: "lb.move", Arity: 5, Flags: Writes, Keys: oneKey, Run: changeBoard("lb.move", moveMember)},
-	{Name: "lb.remove", Arity: -3, Flags: deletes, Keys: oneKey, Run: changeBoard("lb.remove", removeMember), Ahead: aheadMember},
+	{Name: "lb.move", Arity: 5, Role: RoleWriter, Flags: Writes, Keys: oneKey, Run: changeBoard("lb.move", moveMember)},
+	{Name: "lb.remove", Arity: -3, Role: RoleWriter, Flags: deletes, Keys: oneKey, Run: changeBoard("lb.remove", removeMember), Ahead: aheadMember},
 	{Name: "lb.close", Arity: 3, Flags: deletes | Slow, Keys: oneKey, Run: changeBoard("lb.close", closePeriod)},
 	{Name: "lb.advance", Arity: 2, Flags: replayed, Keys: oneKey, Run: changeBoard("", advanceBoard)},
 	{Name: "lb.facts", Arity: 2, Flags: replayed, Run: recallFacts},
@@ -200,6 +200,9 @@ func removeMember(s *Session, m *board.Moment, b *board.Board, args [][]byte) (b
 	if err != nil {
 		return false, err
 	}
+	if s.role != RoleAdmin && b.HasClosed(m, q.Period) {
+		return false, errAdminOnly("LB.REMOVE in a period that has closed")
+	}
 	return s.flag(b.Remove(m, args[2], q.Period))
 }
 
@@ -241,8 +244,10 @@ func sendScore(event string, send func(*board.Board, *board.Moment, *board.Submi
 		return r.Wrote, nil
 	})
 	return func(s *Session, args [][]byte) error {
-		if _, err := s.parseSubmission(args); err != nil {
+		if sub, err := s.parseSubmission(args); err != nil {
 			return err
+		} else if sub.Backfill && s.role != RoleAdmin {
+			return errAdminOnly("BACKFILL")
 		}
 		return run(s, args)
 	}

@@ -15,17 +15,17 @@ import (
 )
 
 var boardReadCommands = []Command{
-	{Name: "lb.top", Arity: -2, Flags: Roams, Keys: oneKey, Run: readView(2, rowOptions|optCount|optOffset, readTop), Ahead: aheadTop},
-	{Name: "lb.rank", Arity: -3, Flags: Roams, Keys: oneKey, Run: readView(3, rowOptions, readRank), Ahead: aheadMember},
-	{Name: "lb.around", Arity: -3, Flags: Roams, Keys: oneKey, Run: readView(3, rowOptions|optCount, readAround), Ahead: aheadMember},
-	{Name: "lb.among", Arity: -4, Flags: Roams | Slow, Keys: oneKey, Run: readView(2, rowOptions|optCount|optOffset|optSet|optMembers|optSelf, readAmong)},
-	{Name: "lb.rankof", Arity: -3, Keys: oneKey, Run: readView(3, viewOptions, readRankOf)},
-	{Name: "lb.count", Arity: -2, Keys: oneKey, Run: readView(2, viewOptions, readCount)},
-	{Name: "lb.quantiles", Arity: -3, Flags: Roams | Slow, Keys: oneKey, Run: readView(3, rowOptions, readQuantiles)},
-	{Name: "lb.segments", Arity: -3, Flags: Slow, Keys: oneKey, Run: readView(3, viewOptions|optAfter|optCount, readSegments)},
-	{Name: "lb.watch", Arity: -3, Flags: Roams, Keys: oneKey, Run: readView(3, rowOptions|optCount|optBlock, readChanges)},
-	{Name: "lb.periods", Arity: -2, Flags: Slow, Keys: oneKey, Run: listPeriods},
-	{Name: "lb.info", Arity: 2, Flags: Slow, Keys: oneKey, Run: describeBoard},
+	{Name: "lb.top", Arity: -2, Role: RoleReader, Flags: Roams, Keys: oneKey, Run: readView(2, rowOptions|optCount|optOffset, readTop), Ahead: aheadTop},
+	{Name: "lb.rank", Arity: -3, Role: RoleReader, Flags: Roams, Keys: oneKey, Run: readView(3, rowOptions, readRank), Ahead: aheadMember},
+	{Name: "lb.around", Arity: -3, Role: RoleReader, Flags: Roams, Keys: oneKey, Run: readView(3, rowOptions|optCount, readAround), Ahead: aheadMember},
+	{Name: "lb.among", Arity: -4, Role: RoleReader, Flags: Roams | Slow, Keys: oneKey, Run: readView(2, rowOptions|optCount|optOffset|optSet|optMembers|optSelf, readAmong)},
+	{Name: "lb.rankof", Arity: -3, Role: RoleReader, Keys: oneKey, Run: readView(3, viewOptions, readRankOf)},
+	{Name: "lb.count", Arity: -2, Role: RoleReader, Keys: oneKey, Run: readView(2, viewOptions, readCount)},
+	{Name: "lb.quantiles", Arity: -3, Role: RoleReader, Flags: Roams | Slow, Keys: oneKey, Run: readView(3, rowOptions, readQuantiles)},
+	{Name: "lb.segments", Arity: -3, Role: RoleReader, Flags: Slow, Keys: oneKey, Run: readView(3, viewOptions|optAfter|optCount, readSegments)},
+	{Name: "lb.watch", Arity: -3, Role: RoleReader, Flags: Roams, Keys: oneKey, Run: readView(3, rowOptions|optCount|optBlock, readChanges)},
+	{Name: "lb.periods", Arity: -2, Role: RoleReader, Flags: Slow, Keys: oneKey, Run: listPeriods},
+	{Name: "lb.info", Arity: 2, Role: RoleReader, Flags: Slow, Keys: oneKey, Run: describeBoard},
 }
 
 // A reading is one call's query, and the view that it chose.

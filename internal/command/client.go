@@ -12,17 +12,17 @@ import (
 )
 
 var clientCommands = []Command{
-	{Name: "client|id", Arity: 2, Flags: NoScript, Run: clientID},
-	{Name: "client|getname", Arity: 2, Flags: NoScript, Run: clientGetName},
-	{Name: "client|setname", Arity: 3, Flags: NoScript, Run: clientSetName},
-	{Name: "client|setinfo", Arity: 4, Flags: NoScript, Run: clientSetInfo},
-	{Name: "client|info", Arity: 2, Flags: NoScript, Run: clientInfo},
+	{Name: "client|id", Arity: 2, Role: RoleReader, Flags: NoScript, Run: clientID},
+	{Name: "client|getname", Arity: 2, Role: RoleReader, Flags: NoScript, Run: clientGetName},
+	{Name: "client|setname", Arity: 3, Role: RoleReader, Flags: NoScript, Run: clientSetName},
+	{Name: "client|setinfo", Arity: 4, Role: RoleReader, Flags: NoScript, Run: clientSetInfo},
+	{Name: "client|info", Arity: 2, Role: RoleReader, Flags: NoScript, Run: clientInfo},
 	{Name: "client|list", Arity: -2, Flags: Admin, Run: clientList},
 	{Name: "client|kill", Arity: -3, Flags: Admin, Run: clientKill},
 	{Name: "client|unblock", Arity: -3, Flags: Admin | AllKeys, Run: clientUnblock},
-	{Name: "client|reply", Arity: 3, Flags: NoScript, Run: clientReply},
+	{Name: "client|reply", Arity: 3, Role: RoleReader, Flags: NoScript, Run: clientReply},
 	{Name: "client|no-evict", Arity: 3, Flags: Admin, Run: clientSwitch},
-	{Name: "client|no-touch", Arity: 3, Flags: NoScript, Run: clientSwitch},
+	{Name: "client|no-touch", Arity: 3, Role: RoleReader, Flags: NoScript, Run: clientSwitch},
 }
 
 // shown is a session as other sessions may see it. It is brought up to date after each turn.
@@ -33,6 +33,7 @@ type shown struct {
 
 type status struct {
 	labels
+	role                       Role
 	command                    *Command
 	active                     int64
 	db, queued, redirect       int
@@ -54,7 +55,7 @@ func (s *Session) show(last *Command) {
 	v := &s.shown.status
 	v.labels, v.command, v.active, v.db, v.queued, v.redirect = s.labels, last, s.Now, s.db, -1, s.redirect()
 	v.resp3, v.blocked, v.monitoring = s.Out.RESP3, s.waiter != nil, s.monitoring
-	v.watch, v.tracker = s.watch, s.tracker
+	v.watch, v.tracker, v.role = s.watch, s.tracker, s.role
 	if s.queueing {
 		v.queued = len(s.queue)
 	}

@@ -13,15 +13,15 @@ import (
 const RedisVersion = "7.2.4"
 
 var connectionCommands = []Command{
-	{Name: "ping", Arity: -1, Flags: WhileSubscribed, Run: ping},
-	{Name: "echo", Arity: 2, Run: echo},
-	{Name: "time", Arity: 1, Run: clockTime},
-	{Name: "select", Arity: 2, Run: selectDatabase},
-	{Name: "hello", Arity: -1, Flags: NoScript | WhileBusy, Run: hello},
-	{Name: "auth", Arity: -2, Flags: NoScript | WhileBusy, Run: auth},
-	{Name: "quit", Arity: -1, Flags: Control | subscribing | WhileBusy, Run: quit},
-	{Name: "reset", Arity: 1, Flags: Control | subscribing | WhileBusy | Unwatches, Run: reset},
-	{Name: "wait", Arity: 3, Flags: AllKeys, Run: waitForReplicas},
+	{Name: "ping", Arity: -1, Role: RoleReader, Flags: WhileSubscribed, Run: ping},
+	{Name: "echo", Arity: 2, Role: RoleReader, Run: echo},
+	{Name: "time", Arity: 1, Role: RoleReader, Run: clockTime},
+	{Name: "select", Arity: 2, Role: RoleReader, Run: selectDatabase},
+	{Name: "hello", Arity: -1, Flags: beforeAuth | NoScript | WhileBusy, Run: hello},
+	{Name: "auth", Arity: -2, Flags: beforeAuth | NoScript | WhileBusy, Run: auth},
+	{Name: "quit", Arity: -1, Flags: beforeAuth | Control | subscribing | WhileBusy, Run: quit},
+	{Name: "reset", Arity: 1, Flags: beforeAuth | Control | subscribing | WhileBusy | Unwatches, Run: reset},
+	{Name: "wait", Arity: 3, Role: RoleReader, Flags: AllKeys, Run: waitForReplicas},
 }
 
 func ping(s *Session, args [][]byte) error {
@@ -69,7 +69,7 @@ func hello(s *Session, args [][]byte) error {
 	if s.Out.RESP3 {
 		protocol = 3
 	}
-	var user []byte
+	var user, password []byte
 	if len(args) > 1 {
 		var err error
 		if protocol, err = parseInt(args[1]); err != nil {
@@ -81,17 +81,21 @@ func hello(s *Session, args [][]byte) error {
 	for i := 2; i < len(args); i++ {
 		switch {
 		case Is(args[i], "auth") && i+2 < len(args):
-			user, i = args[i+1], i+2
+			user, password, i = args[i+1], args[i+2], i+2
 		case Is(args[i], "setname") && i+1 < len(args):
 			if name, i = args[i+1], i+1; !plain(name) {
 				return errClientName
 			}
 		default:
-			return errorf("Syntax error in HELLO option '%s'", quoted(args[i], maxQuotedBytes))
+			return s.errHelloOption(args[i])
 		}
 	}
-	if user != nil && string(user) != defaultUser {
-		return errWrongPassword
+	if user != nil {
+		if err := s.logIn(user, password); err != nil {
+			return err
+		}
+	} else if s.role == RoleNone {
+		return errHelloNoAuth
 	}
 	s.name, s.Out.RESP3 = string(name), protocol == 3
 	text := func(words ...string) {
@@ -106,26 +110,6 @@ func hello(s *Session, args [][]byte) error {
 	s.Out.Int(s.id)
 	text("mode", "standalone", "role", "master", "modules")
 	s.Out.Array(0)
-	return nil
-}
-
-const (
-	defaultUser      = "default"
-	errWrongPassword = Error("WRONGPASS invalid username-password pair or user is disabled.")
-)
-
-// auth answers as a Redis that has no password does.
-func auth(s *Session, args [][]byte) error {
-	switch {
-	case len(args) > 3:
-		return ErrSyntax
-	case len(args) == 2:
-		return Error("ERR AUTH <password> called without any password configured for the default user. " +
-			"Are you sure your configuration is correct?")
-	case string(args[1]) != defaultUser:
-		return errWrongPassword
-	}
-	s.Out.OK()
 	return nil
 }
 

@@ -11,10 +11,10 @@ import (
 )
 
 var databaseCommands = []Command{
-	{Name: "dbsize", Arity: 1, Flags: AllKeys, Run: dbSize},
-	{Name: "keys", Arity: 2, Flags: AllKeys, Run: keys},
-	{Name: "scan", Arity: -2, Flags: AllKeys, Run: scan},
-	{Name: "randomkey", Arity: 1, Flags: AllKeys, Run: randomKey},
+	{Name: "dbsize", Arity: 1, Role: RoleReader, Flags: AllKeys, Run: dbSize},
+	{Name: "keys", Arity: 2, Role: RoleReader, Flags: AllKeys, Run: keys},
+	{Name: "scan", Arity: -2, Role: RoleReader, Flags: AllKeys, Run: scan},
+	{Name: "randomkey", Arity: 1, Role: RoleReader, Flags: AllKeys, Run: randomKey},
 	{Name: "swapdb", Arity: 3, Flags: steady | AllKeys, Run: swapDB},
 	{Name: "flushdb", Arity: -1, Flags: deletes | AllKeys, Run: flushDB},
 	{Name: "flushall", Arity: -1, Flags: deletes | AllKeys, Run: flushAll},

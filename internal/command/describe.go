@@ -10,12 +10,12 @@ import (
 )
 
 var describeCommands = []Command{
-	{Name: "command", Arity: -1, Run: commandInfo},
-	{Name: "command|info", Arity: -2, Run: commandInfo},
-	{Name: "command|count", Arity: 2, Run: commandCount},
-	{Name: "command|list", Arity: -2, Run: commandList},
-	{Name: "command|docs", Arity: -2, Run: commandDocs},
-	{Name: "command|getkeys", Arity: -3, Run: commandGetKeys},
+	{Name: "command", Arity: -1, Role: RoleReader, Run: commandInfo},
+	{Name: "command|info", Arity: -2, Role: RoleReader, Run: commandInfo},
+	{Name: "command|count", Arity: 2, Role: RoleReader, Run: commandCount},
+	{Name: "command|list", Arity: -2, Role: RoleReader, Run: commandList},
+	{Name: "command|docs", Arity: -2, Role: RoleReader, Run: commandDocs},
+	{Name: "command|getkeys", Arity: -3, Role: RoleReader, Run: commandGetKeys},
 }
 
 // All returns the commands, without subcommands, in order of name.

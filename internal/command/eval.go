@@ -17,12 +17,12 @@ import (
 const scripting = AllKeys | NoScript
 
 var evalCommands = []Command{
-	{Name: "eval", Arity: -3, Flags: scripting, Keys: Keys{Count: 2}, Run: eval(byBody, false)},
-	{Name: "eval_ro", Arity: -3, Flags: scripting, Keys: Keys{Count: 2}, Run: eval(byBody, true)},
-	{Name: "evalsha", Arity: -3, Flags: scripting, Keys: Keys{Count: 2}, Run: eval(bySHA, false)},
-	{Name: "evalsha_ro", Arity: -3, Flags: scripting, Keys: Keys{Count: 2}, Run: eval(bySHA, true)},
-	{Name: "script|load", Arity: 3, Flags: scripting, Run: scriptLoad},
-	{Name: "script|exists", Arity: -3, Flags: scripting, Run: scriptExists},
+	{Name: "eval", Arity: -3, Role: RoleReader, Flags: scripting, Keys: Keys{Count: 2}, Run: eval(byBody, false)},
+	{Name: "eval_ro", Arity: -3, Role: RoleReader, Flags: scripting, Keys: Keys{Count: 2}, Run: eval(byBody, true)},
+	{Name: "evalsha", Arity: -3, Role: RoleReader, Flags: scripting, Keys: Keys{Count: 2}, Run: eval(bySHA, false)},
+	{Name: "evalsha_ro", Arity: -3, Role: RoleReader, Flags: scripting, Keys: Keys{Count: 2}, Run: eval(bySHA, true)},
+	{Name: "script|load", Arity: 3, Role: RoleReader, Flags: scripting, Run: scriptLoad},
+	{Name: "script|exists", Arity: -3, Role: RoleReader, Flags: scripting, Run: scriptExists},
 	{Name: "script|flush", Arity: -2, Flags: scripting, Run: scriptFlush},
 	{Name: "script|kill", Arity: 2, Flags: NoScript | WhileBusy, Run: scriptKill},
 }
@@ -62,16 +62,16 @@ func (s *Session) Prepare(c *Call) {
 	if !c.NeedsPreparing() {
 		return
 	}
-	if name := sha(c.body()); !s.store.Scripts.has(name) {
+	if name := sha(c.body()); !s.store.Scripts.has(name, s.role) {
 		s.compiled.sha = name
 		s.compiled.script, s.compiled.err = script.Compile(c.body())
 	}
 }
 
 func byBody(s *Session, body []byte) (*script.Script, error) {
-	loaded, isNew, err := s.store.Scripts.load(body, s.compiled)
+	loaded, isNew, err := s.store.Scripts.load(body, s.compiled, s.role)
 	s.compiled = compiled{}
-	if isNew {
+	if isNew && s.role != RoleReader {
 		s.written = keyspace.AllStripes
 		s.log(s.db, []byte("script"), []byte("load"), body)
 	}
@@ -83,7 +83,7 @@ func bySHA(s *Session, name []byte) (*script.Script, error) {
 	for i := range min(len(name), shaLen) {
 		lower[i] = toLower(name[i])
 	}
-	if loaded := s.store.Scripts.loaded[string(lower[:])]; loaded != nil && len(name) == shaLen {
+	if loaded := s.store.Scripts.find(lower[:], s.role); loaded != nil && len(name) == shaLen {
 		return loaded, nil
 	}
 	return nil, errNoScript
@@ -161,11 +161,22 @@ func (h *host) Call(args [][]byte, resp3 bool) []byte {
 	return h.reply
 }
 
-// Permits implements script.Gate. With no passwords, every command is permitted.
+// Permits implements script.Gate.
 func (h *host) Permits(args [][]byte) (known, permitted bool) {
-	_, err := h.session.store.Table.find(args)
-	return err == nil, true
+	s := h.session
+	c, err := s.store.Table.find(args)
+	if err != nil {
+		return false, false
+	} else if !c.takes(len(args)) {
+		return true, s.role >= c.Role
+	}
+	err = s.permit(c, args)
+	s.recent.shard = nil // as in Call
+	return true, err == nil
 }
+
+// MayLog implements script.Gate. A reader must not be able to fill the disk with redis.log.
+func (h *host) MayLog() bool { return h.session.role > RoleReader }
 
 func (h *host) admit(args [][]byte) (*Command, error) {
 	s, scripts := h.session, &h.session.store.Scripts
@@ -179,6 +190,10 @@ func (h *host) admit(args [][]byte) (*Command, error) {
 		return nil, Error("ERR Wrong number of args calling Redis command from script")
 	case c.Flags&NoScript != 0:
 		return nil, Error("ERR This Redis command is not allowed from script")
+	}
+	switch err := s.permit(c, args); {
+	case err != nil:
+		return nil, err
 	case c.Flags&(Writes|Publishes) != 0 && h.readOnly:
 		return nil, Error("ERR Write commands are not allowed from read-only scripts.")
 	case c.Flags&Writes == 0:

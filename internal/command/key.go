@@ -129,6 +129,9 @@ func copyKey(s *Session, args [][]byte) (err error) {
 	if db == s.db && bytes.Equal(args[1], args[2]) {
 		return errSameKey
 	}
+	if err := s.spareBoard(db, args[2]); err != nil {
+		return err
+	}
 	if s.consult(args[1]).Type == keyspace.Board {
 		return Error("ERR a board cannot be copied; create another, and send it the scores")
 	}

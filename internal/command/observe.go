@@ -40,26 +40,13 @@ func startMonitor(s *Session, _ [][]byte) error {
 	return nil
 }
 
-// redacted hides what may be a password.
-func redacted(c *Command, args [][]byte) [][]byte {
-	from, to := 1, len(args)
-	if c.Name == "hello" {
-		from = slices.IndexFunc(args, func(arg []byte) bool { return Is(arg, "auth") }) + 1
-		to = min(from+2, len(args))
-	}
-	if c.Name != "auth" && c.Name != "hello" || from == 0 {
-		return args
-	}
-	return slices.Concat(args[:from], slices.Repeat([][]byte{[]byte("(redacted)")}, to-from), args[to:])
-}
-
 func (s *Session) monitor(c *Command, args [][]byte) {
 	from, now := s.Addr, time.Now()
 	if s.scripted {
 		from = "lua"
 	}
 	line := fmt.Appendf(nil, "%d.%06d [%d %s]", now.Unix(), now.Nanosecond()/1000, s.db, from)
-	for _, arg := range redacted(c, args) {
+	for _, arg := range s.store.Access.redacted(c, args) {
 		line = append(appendEscaped(append(line, ` "`...), arg), '"')
 	}
 	s.store.Hub.Publish(&s.Outbox, hub.Monitor, nil, line)
@@ -112,7 +99,7 @@ func (s *Session) noteIfSlow(c *Command, args [][]byte, took time.Duration) {
 		return
 	}
 	entry := slowEntry{at: time.Now(), took: took, addr: s.Addr, name: s.name}
-	for i, arg := range redacted(c, args)[:min(len(args), maxSlowArgs)] {
+	for i, arg := range s.store.Access.redacted(c, args[:min(len(args), maxSlowArgs)]) {
 		text := string(arg[:min(len(arg), maxQuotedBytes)])
 		if i == maxSlowArgs-1 && len(args) > maxSlowArgs {
 			text = fmt.Sprintf("... (%d more arguments)", len(args)-i)

@@ -11,19 +11,19 @@ import (
 const subscribing = NoScript | WhileSubscribed
 
 var pubsubCommands = []Command{
-	{Name: "subscribe", Arity: -2, Flags: subscribing, Run: subscribe(hub.Channel)},
-	{Name: "psubscribe", Arity: -2, Flags: subscribing, Run: subscribe(hub.Pattern)},
-	{Name: "ssubscribe", Arity: -2, Flags: subscribing, Run: subscribe(hub.ShardChannel)},
-	{Name: "unsubscribe", Arity: -1, Flags: subscribing, Run: unsubscribe(hub.Channel)},
-	{Name: "punsubscribe", Arity: -1, Flags: subscribing, Run: unsubscribe(hub.Pattern)},
-	{Name: "sunsubscribe", Arity: -1, Flags: subscribing, Run: unsubscribe(hub.ShardChannel)},
-	{Name: "publish", Arity: 3, Flags: Publishes, Run: publish(hub.Channel)},
-	{Name: "spublish", Arity: 3, Flags: Publishes, Run: publish(hub.ShardChannel)},
-	{Name: "pubsub|channels", Arity: -2, Run: listChannels(hub.Channel)},
-	{Name: "pubsub|shardchannels", Arity: -2, Run: listChannels(hub.ShardChannel)},
-	{Name: "pubsub|numsub", Arity: -2, Run: countSubscribers(hub.Channel)},
-	{Name: "pubsub|shardnumsub", Arity: -2, Run: countSubscribers(hub.ShardChannel)},
-	{Name: "pubsub|numpat", Arity: 2, Run: countPatterns},
+	{Name: "subscribe", Arity: -2, Role: RoleReader, Flags: subscribing, Run: subscribe(hub.Channel)},
+	{Name: "psubscribe", Arity: -2, Role: RoleReader, Flags: subscribing, Run: subscribe(hub.Pattern)},
+	{Name: "ssubscribe", Arity: -2, Role: RoleReader, Flags: subscribing, Run: subscribe(hub.ShardChannel)},
+	{Name: "unsubscribe", Arity: -1, Role: RoleReader, Flags: subscribing, Run: unsubscribe(hub.Channel)},
+	{Name: "punsubscribe", Arity: -1, Role: RoleReader, Flags: subscribing, Run: unsubscribe(hub.Pattern)},
+	{Name: "sunsubscribe", Arity: -1, Role: RoleReader, Flags: subscribing, Run: unsubscribe(hub.ShardChannel)},
+	{Name: "publish", Arity: 3, Role: RoleWriter, Flags: Publishes, Run: publish(hub.Channel)},
+	{Name: "spublish", Arity: 3, Role: RoleWriter, Flags: Publishes, Run: publish(hub.ShardChannel)},
+	{Name: "pubsub|channels", Arity: -2, Role: RoleReader, Run: listChannels(hub.Channel)},
+	{Name: "pubsub|shardchannels", Arity: -2, Role: RoleReader, Run: listChannels(hub.ShardChannel)},
+	{Name: "pubsub|numsub", Arity: -2, Role: RoleReader, Run: countSubscribers(hub.Channel)},
+	{Name: "pubsub|shardnumsub", Arity: -2, Role: RoleReader, Run: countSubscribers(hub.ShardChannel)},
+	{Name: "pubsub|numpat", Arity: 2, Role: RoleReader, Run: countPatterns},
 }
 
 // The words of each kind's messages start with these.

@@ -15,17 +15,24 @@ import (
 const (
 	maxScriptTime = 30 * time.Second
 	watchInterval = 5 * time.Millisecond
+
+	// Readers' scripts are never logged, and are all forgotten when they pass
+	// this. Clients load a script again when they are told NOSCRIPT.
+	maxReadersScriptBytes = 1 << 20
+	scriptOverhead        = 1 << 10 // what each counts for, besides its source
 )
 
 // Scripts are those that have been loaded, and the one that is running. A script
 // holds every stripe, so the stripes' locks guard the loaded ones and the runner.
 type Scripts struct {
-	loaded   map[string]*script.Script
-	runner   *script.Runner
-	settings *Settings
-	logger   *slog.Logger
-	used     atomic.Bool
-	wrote    atomic.Bool // the running one has
+	loaded       map[string]*script.Script
+	readers      map[string]*script.Script // those that only readers have loaded, and only they see
+	readersBytes int
+	runner       *script.Runner
+	settings     *Settings
+	logger       *slog.Logger
+	used         atomic.Bool
+	wrote        atomic.Bool // the running one has
 
 	mu      sync.Mutex
 	started time.Duration // since epoch; zero while none is running
@@ -37,6 +44,7 @@ type Scripts struct {
 
 func (sc *Scripts) init(settings *Settings, logger *slog.Logger) {
 	sc.loaded, sc.settings, sc.logger, sc.busy = map[string]*script.Script{}, settings, logger, make(chan struct{})
+	sc.readers = map[string]*script.Script{}
 	sc.timer = time.AfterFunc(time.Hour, sc.watch)
 	sc.timer.Stop()
 }
@@ -109,10 +117,17 @@ type compiled struct {
 	err    error
 }
 
-func (sc *Scripts) load(body []byte, ahead compiled) (loaded *script.Script, isNew bool, err error) {
+func (sc *Scripts) find(name []byte, by Role) *script.Script {
+	if loaded := sc.loaded[string(name)]; loaded != nil || by != RoleReader {
+		return loaded
+	}
+	return sc.readers[string(name)]
+}
+
+func (sc *Scripts) load(body []byte, ahead compiled, by Role) (loaded *script.Script, isNew bool, err error) {
 	sc.used.Store(true)
 	name := sha(body)
-	if loaded = sc.loaded[name]; loaded != nil {
+	if loaded = sc.find([]byte(name), by); loaded != nil {
 		return loaded, false, nil
 	}
 	if ahead.sha != name {
@@ -123,7 +138,16 @@ func (sc *Scripts) load(body []byte, ahead compiled) (loaded *script.Script, isN
 	}
 	sc.mu.Lock()
 	defer sc.mu.Unlock()
-	sc.loaded[name] = ahead.script
+	if by != RoleReader {
+		sc.loaded[name] = ahead.script
+		return ahead.script, true, nil
+	}
+	cost := len(body) + scriptOverhead
+	if sc.readersBytes += cost; sc.readersBytes > maxReadersScriptBytes {
+		clear(sc.readers)
+		sc.readersBytes = cost
+	}
+	sc.readers[name] = ahead.script
 	return ahead.script, true, nil
 }
 
@@ -131,13 +155,15 @@ func (sc *Scripts) flush() {
 	sc.mu.Lock()
 	defer sc.mu.Unlock()
 	clear(sc.loaded)
+	clear(sc.readers)
+	sc.readersBytes = 0
 }
 
 // has needs no stripe, as changes to the loaded scripts also take mu.
-func (sc *Scripts) has(name string) bool {
+func (sc *Scripts) has(name string, by Role) bool {
 	sc.mu.Lock()
 	defer sc.mu.Unlock()
-	return sc.loaded[name] != nil
+	return sc.find([]byte(name), by) != nil
 }
 
 // Picture returns a function that writes the scripts that are loaded now. Every stripe is locked.
@@ -163,7 +189,7 @@ func (sc *Scripts) Restore(r io.Reader) error {
 		if err = binary.Read(r, binary.LittleEndian, &length); err == nil {
 			body := make([]byte, length)
 			_, short := io.ReadFull(r, body)
-			_, _, err = sc.load(body, compiled{})
+			_, _, err = sc.load(body, compiled{}, RoleAdmin)
 			err = errors.Join(short, err)
 		}
 	}

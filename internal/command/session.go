@@ -89,6 +89,7 @@ func (s *Session) reset() {
 	s.endTransaction()
 	s.leaveAll()
 	s.stopTracking()
+	s.role = s.store.Access.newcomer()
 	s.db, s.name, s.noEvict, s.noTouch, s.replies, s.Out.RESP3 = 0, "", false, false, repliesOn, false
 }
 

@@ -63,6 +63,11 @@ func sortKey(mayStore bool) Handler {
 		if err := o.parse(args[2:], mayStore); err != nil {
 			return err
 		}
+		if o.store != nil {
+			if err := s.spareBoard(s.db, o.store); err != nil {
+				return err
+			}
+		}
 		t := cmp.Or(s.consult(args[1]).Type, keyspace.List)
 		if t == keyspace.String || t == keyspace.Hash || t == keyspace.Board {
 			return errWrongType

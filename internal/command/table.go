@@ -4,6 +4,7 @@
 package command
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -17,6 +18,7 @@ import (
 type Command struct {
 	Name  string // in lower case; a subcommand's is "parent|name"
 	Arity int    // the number of arguments with the name, or minus the least number
+	Role  Role   // the least that may run it; if none is given, only an admin may
 	Flags Flags
 	Keys  Keys
 	Run   Handler
@@ -52,6 +54,7 @@ const (
 	WhileSubscribed                   // is allowed to a RESP2 subscriber
 	WhileBusy                         // is allowed while a script runs for too long
 	Roams                             // may read keys that Keys does not name; see reach
+	beforeAuth                        // is allowed to a client that has no role
 	replayed                          // is only ever read from the log
 
 	Admin = NoScript | Unseen
@@ -114,12 +117,12 @@ func newTable() *Table {
 		commands []Command
 	}{
 		{boardFamily, slices.Concat(boardCommands, boardReadCommands, clockCommands)},
-		{"Sorted sets", slices.Concat(zsetCommands, zrangeCommands, zsetPopCommands, zsetCombineCommands)},
-		{"Strings", stringCommands},
-		{"Hashes", hashCommands},
-		{"Sets", slices.Concat(setCommands, setCombineCommands)},
-		{"Lists", slices.Concat(listCommands, listPopCommands)},
-		{"Keys", slices.Concat(keyCommands, expiryCommands, sortCommands)},
+		{"Sorted sets", onValues(zsetCommands, zrangeCommands, zsetPopCommands, zsetCombineCommands)},
+		{"Strings", onValues(stringCommands)},
+		{"Hashes", onValues(hashCommands)},
+		{"Sets", onValues(setCommands, setCombineCommands)},
+		{"Lists", onValues(listCommands, listPopCommands)},
+		{"Keys", onValues(keyCommands, expiryCommands, sortCommands)},
 		{"Databases", databaseCommands},
 		{"Transactions", transactionCommands},
 		{"Scripts", evalCommands},
@@ -136,6 +139,7 @@ func newTable() *Table {
 func (t *Table) Add(family string, commands ...Command) {
 	for _, c := range commands {
 		c.Family, c.number, t.numbered = family, len(t.numbered), append(t.numbered, &c)
+		c.Role = cmp.Or(c.Role, RoleAdmin)
 		parent, name, isSub := strings.Cut(c.Name, "|")
 		if c.Flags&replayed != 0 {
 			t.replayed[c.Name] = &c
@@ -149,7 +153,7 @@ func (t *Table) Add(family string, commands ...Command) {
 		}
 		if t.byName[parent].subcommands == nil {
 			t.byName[parent].subcommands = map[string]*Command{}
-			t.Add(family, Command{Name: parent + "|help", Arity: 2, Run: help})
+			t.Add(family, Command{Name: parent + "|help", Arity: 2, Role: RoleReader, Run: help})
 		}
 		t.byName[parent].subcommands[name] = &c
 	}

@@ -9,10 +9,10 @@ import (
 )
 
 var trackingCommands = []Command{
-	{Name: "client|tracking", Arity: -3, Flags: NoScript, Run: clientTracking},
-	{Name: "client|caching", Arity: 3, Flags: NoScript, Run: clientCaching},
-	{Name: "client|getredir", Arity: 2, Flags: NoScript, Run: clientGetRedir},
-	{Name: "client|trackinginfo", Arity: 2, Flags: NoScript, Run: clientTrackingInfo},
+	{Name: "client|tracking", Arity: -3, Role: RoleReader, Flags: NoScript, Run: clientTracking},
+	{Name: "client|caching", Arity: 3, Role: RoleReader, Flags: NoScript, Run: clientCaching},
+	{Name: "client|getredir", Arity: 2, Role: RoleReader, Flags: NoScript, Run: clientGetRedir},
+	{Name: "client|trackinginfo", Arity: 2, Role: RoleReader, Flags: NoScript, Run: clientTrackingInfo},
 }
 
 // A tracker is how a session that caches keys wants to hear of changes.
@@ -35,6 +35,8 @@ func (s *Session) parseTracker(args [][]byte) (t *tracker, err error) {
 			target := s.store.session(t.redirect)
 			if target == nil {
 				return nil, Error("ERR The client ID you want redirect to does not exist")
+			} else if s.role != RoleAdmin && target.status().role != s.role {
+				return nil, errAdminOnly("REDIRECT to a client with another role") // it could be flooded until it is dropped
 			}
 			t.Redirect = target.Mailbox
 		case Is(arg, "prefix") && more:

@@ -8,11 +8,11 @@ import (
 )
 
 var transactionCommands = []Command{
-	{Name: "multi", Arity: 1, Flags: Control | NoScript | WhileBusy, Run: multi},
-	{Name: "exec", Arity: 1, Flags: Control | NoScript | Unwatches, Run: exec},
-	{Name: "discard", Arity: 1, Flags: Control | NoScript | Unwatches | WhileBusy, Run: discard},
-	{Name: "watch", Arity: -2, Flags: Control | NoScript, Keys: allArgs, Run: watchKeys},
-	{Name: "unwatch", Arity: 1, Flags: NoScript | Unwatches | WhileBusy, Run: unwatch},
+	{Name: "multi", Arity: 1, Role: RoleReader, Flags: Control | NoScript | WhileBusy, Run: multi},
+	{Name: "exec", Arity: 1, Role: RoleReader, Flags: Control | NoScript | Unwatches, Run: exec},
+	{Name: "discard", Arity: 1, Role: RoleReader, Flags: Control | NoScript | Unwatches | WhileBusy, Run: discard},
+	{Name: "watch", Arity: -2, Role: RoleReader, Flags: Control | NoScript, Keys: allArgs, Run: watchKeys},
+	{Name: "unwatch", Arity: 1, Role: RoleReader, Flags: NoScript | Unwatches | WhileBusy, Run: unwatch},
 }
 
 const queuedArgBytes = 64 // what keeping an argument costs, besides its bytes
@@ -91,7 +91,9 @@ func exec(s *Session, _ [][]byte) error {
 	s.inPlace = true
 	s.Out.Array(len(queue))
 	for _, c := range queue {
-		if c.command.Flags&deletes == Writes && s.store.Keys.Full(s.held) {
+		if err := s.permit(c.command, c.Args); err != nil {
+			s.Out.Error(err.Error())
+		} else if c.command.Flags&deletes == Writes && s.store.Keys.Full(s.held) {
 			s.Out.Error(errStripeFull.Error())
 		} else {
 			s.timed(c.command, c.Args)

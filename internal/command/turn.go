@@ -121,9 +121,12 @@ func (s *Session) dispatch(c *Call) {
 
 // admit refuses a call before it runs, if it may not run now.
 func (s *Session) admit(c *Call) error {
-	switch {
-	case c.err != nil:
-		return c.err
+	if c.err != nil {
+		return s.discreet(c)
+	}
+	switch err := s.permit(c.command, c.Args); {
+	case err != nil:
+		return err
 	case s.subscriptions > 0 && !s.Out.RESP3 && c.command.Flags&WhileSubscribed == 0:
 		return errorf("Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET "+
 			"are allowed in this context", c.command.Name)

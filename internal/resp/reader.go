@@ -16,6 +16,7 @@ const (
 	MaxRequestBytes = 1 << 30
 	MaxArguments    = 16 << 20
 	MaxInlineBytes  = 64 << 10 // a line with no end must not exhaust memory
+	MaxShortBytes   = 16 << 10 // for a client that has given no password
 )
 
 const (
@@ -100,6 +101,24 @@ func (r *Reader) Next() ([][]byte, error) {
 		}
 	}
 	return nil, nil
+}
+
+// NextShort is Next with a limit of MaxShortBytes. It refuses a request as soon as its lengths show that it is longer.
+func (r *Reader) NextShort() ([][]byte, error) {
+	start := r.start
+	args, err := r.Next()
+	size := r.start - start
+	if args == nil && err == nil {
+		rest := r.buf[r.start:]
+		if size = len(rest); r.missing > 0 {
+			next, _, _ := length(rest, r.checked)
+			size = max(size, r.checked+min(next, MaxRequestBytes)+r.missing*len("$0\r\n\r\n"))
+		}
+	}
+	if size > MaxShortBytes {
+		return nil, ProtocolError("unauthenticated request: before AUTH, one may have at most 16 KiB")
+	}
+	return args, err
 }
 
 // array reads a request of bulk strings and returns its length, or 0 if it is unfinished.

@@ -155,6 +155,9 @@ func redisLog(c call) int {
 	if level < 0 || level >= len(logLevels) {
 		panic(replyError("ERR Invalid debug level."))
 	}
+	if gate, ok := c.r.host.(Gate); ok && !gate.MayLog() {
+		return 0
+	}
 	var line []byte
 	for i := 2; i <= c.GetTop() && len(line) < maxLogBytes; i++ {
 		if word, ok := toText(c.Get(i)); ok {

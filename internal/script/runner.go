@@ -16,10 +16,13 @@ type Host interface {
 	Call(args [][]byte, resp3 bool) (reply []byte)
 }
 
-// A Gate is a Host that can answer redis.acl_check_cmd. With any other Host, the answer is yes.
+// A Gate is a Host that knows what the script's caller may do. With any other Host, it may do everything.
 type Gate interface {
 	// Permits reports whether there is such a command, and whether the script's caller may run it.
 	Permits(args [][]byte) (known, permitted bool)
+
+	// MayLog reports whether redis.log writes anything.
+	MayLog() bool
 }
 
 // A Runner runs scripts, one at a time. Nothing passes from one to the next

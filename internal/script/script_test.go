@@ -127,6 +127,8 @@ func TestNumbersAsArguments(t *testing.T) {
 
 type readerGate struct{ Host }
 
+func (readerGate) MayLog() bool { return false }
+
 func (readerGate) Permits(args [][]byte) (known, permitted bool) {
 	return string(args[0]) != "nothing", string(args[0]) == "get"
 }

@@ -47,13 +47,13 @@ func (s *Server) AddCommands(facts Facts, saver Saver) {
 		store.Settings.Fix(name, fmt.Sprint(value))
 	}
 	store.Table.Add("Server", []command.Command{
-		{Name: "info", Arity: -1, Flags: command.AllKeys, Run: a.info},
+		{Name: "info", Arity: -1, Role: command.RoleReader, Flags: command.AllKeys, Run: a.info},
 		{Name: "save", Arity: 1, Flags: command.Admin | command.NoMulti, Run: a.save},
 		{Name: "bgsave", Arity: -1, Flags: command.Admin, Run: a.backgroundSave("Background saving started")},
 		{Name: "bgrewriteaof", Arity: 1, Flags: command.Admin, Run: a.backgroundSave("Background append only file rewriting started")},
-		{Name: "role", Arity: 1, Flags: command.NoScript, Run: role},
+		{Name: "role", Arity: 1, Role: command.RoleReader, Flags: command.NoScript, Run: role},
 		{Name: "shutdown", Arity: -1, Flags: command.Admin | command.NoMulti | command.WhileBusy, Run: a.shutDown},
-		{Name: "lastsave", Arity: 1, Run: a.lastSave},
+		{Name: "lastsave", Arity: 1, Role: command.RoleReader, Run: a.lastSave},
 	}...)
 }
 

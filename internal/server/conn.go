@@ -1,6 +1,7 @@
 package server
 
 import (
+	"crypto/tls"
 	"errors"
 	"io"
 	"net"
@@ -19,6 +20,9 @@ const (
 
 	// A client may send this much ahead of the disk. Then it waits, or the log's buffer would grow without end.
 	maxUnsyncedBytes = 4 << 20
+
+	// A client that has given no password is dropped with this much unsent. Its replies are a few short lines.
+	maxStrangerBacklog = 64 << 10
 )
 
 // A deadline in the past interrupts a read.
@@ -26,20 +30,21 @@ var atOnce = time.Unix(1, 0)
 
 // A conn is one client's connection. One goroutine reads and runs its requests.
 type conn struct {
-	server   *Server
-	socket   net.Conn
-	session  *command.Session
-	in       resp.Reader
-	out      output
-	calls    []command.Call
-	unsynced int
-	stopping atomic.Bool
-	inSize   atomic.Int64
+	server    *Server
+	socket    net.Conn    // beneath any TLS, so that closing it never waits
+	handshake *time.Timer // hangs up, unless the client gets a role first
+	session   *command.Session
+	in        resp.Reader
+	out       output
+	calls     []command.Call
+	unsynced  int
+	stopping  atomic.Bool
+	inSize    atomic.Int64
 }
 
-func newConn(s *Server, socket net.Conn) *conn {
+func newConn(s *Server, socket net.Conn, secure *tls.Config) *conn {
 	c := &conn{server: s, socket: socket}
-	c.out.init(s, socket)
+	c.out.init(s, socket, secure)
 	return c
 }
 
@@ -50,14 +55,25 @@ func (c *conn) stop() {
 	c.interrupt()
 }
 
+func (c *conn) hangUp() {
+	c.stop()
+	c.socket.Close()
+}
+
 func (c *conn) serve() {
+	c.handshake = time.AfterFunc(c.server.limits.Handshake, c.hangUp)
+	defer c.handshake.Stop()
+	if !c.secure() {
+		return
+	}
 	c.session = c.server.engine.Store.Connect(command.Link{
 		Addr: c.socket.RemoteAddr().String(), LocalAddr: c.socket.LocalAddr().String(),
 		Wake:    c.interrupt,
 		Spill:   func() { _ = c.send(true) }, // an error stays, for the next send to find
-		HangUp:  func() { c.stop(); c.socket.Close() },
+		HangUp:  c.hangUp,
 		Buffers: func() (int, int) { return int(c.inSize.Load()), c.out.backlog() },
 	})
+	c.noteRole()
 	var err error
 	for err == nil {
 		if err = c.read(time.Time{}); err == nil {
@@ -75,8 +91,19 @@ func (c *conn) serve() {
 	_ = c.send(false)
 	c.server.engine.Release(c.session)
 	c.out.drain()
+	if secure, ok := c.out.stream.(*tls.Conn); ok {
+		_ = secure.CloseWrite()
+	}
 	if malformed {
 		c.linger()
+	}
+}
+
+// noteRole lifts the deadline for the handshake once the client has a role.
+func (c *conn) noteRole() {
+	if c.handshake != nil && c.session.Role() != command.RoleNone {
+		c.handshake.Stop()
+		c.handshake = nil
 	}
 }
 
@@ -97,7 +124,7 @@ func (c *conn) read(deadline time.Time) error {
 	}
 	// With messages waiting it only looks for requests, which a flood of them must not shut out.
 	c.out.socket.hurried = c.session.Mailbox.Waiting()
-	n, err := c.in.Fill(c.out.socket)
+	n, err := c.in.Fill(c.out.stream)
 	c.unsynced += n
 	c.inSize.Store(int64(c.in.Size()))
 	c.server.received.Add(int64(n))
@@ -141,8 +168,17 @@ func (c *conn) runRequests() error {
 }
 
 func (c *conn) parse() error {
-	for c.calls = c.calls[:0]; len(c.calls) < maxBatchCalls; {
-		args, err := c.in.Next()
+	c.calls = c.calls[:0]
+	next, most := (*resp.Reader).Next, maxBatchCalls
+	if c.session.Role() == command.RoleNone {
+		if c.handshake != nil && c.out.backlog() > maxStrangerBacklog {
+			c.socket.Close()
+			return errHangUp
+		}
+		next, most = (*resp.Reader).NextShort, 1 // if it is AUTH, a long one may follow
+	}
+	for len(c.calls) < most {
+		args, err := next(&c.in)
 		if args == nil {
 			return err
 		}
@@ -159,6 +195,7 @@ func (c *conn) parse() error {
 }
 
 func (c *conn) afterTurn() error {
+	c.noteRole()
 	for timeout, waiting := c.session.Waiting(); waiting; timeout, waiting = c.session.Waiting() {
 		err := c.wait(timeout)
 		if err != nil {

@@ -1,7 +1,9 @@
 package server
 
 import (
+	"crypto/tls"
 	"errors"
+	"io"
 	"net"
 	"os"
 	"sync"
@@ -17,7 +19,9 @@ const keptBufferBytes = 1 << 20 // a larger reply buffer is not used again
 type output struct {
 	server *Server
 	socket *socket
-	busy   atomic.Bool // the goroutine is running
+	stream io.ReadWriter // the socket, or TLS over it
+	direct bool          // there is no TLS, so replies may skip the queue
+	busy   atomic.Bool   // the goroutine is running
 
 	mu      sync.Mutex
 	changed sync.Cond
@@ -33,16 +37,19 @@ type reply struct {
 	position uint64
 }
 
-func (o *output) init(s *Server, conn net.Conn) {
+func (o *output) init(s *Server, conn net.Conn, secure *tls.Config) {
 	o.server, o.changed.L = s, &o.mu
 	o.socket = newSocket(conn)
+	if o.stream, o.direct = (transport{o.socket, o}), secure == nil; !o.direct {
+		o.stream = tls.Server(beneathTLS{transport{o.socket, o}}, secure)
+	}
 }
 
 // send sends b once the position is durable, and returns an empty buffer for
 // the next replies. It waits only if too much is unsent.
 func (o *output) send(b []byte, position uint64) ([]byte, error) {
 	rest := b
-	if !o.busy.Load() && o.server.engine.Durable(position) {
+	if o.direct && !o.busy.Load() && o.server.engine.Durable(position) {
 		if rest = b[o.socket.tryWrite(b):]; len(rest) == 0 {
 			return emptied(b), nil
 		}
@@ -97,24 +104,36 @@ func (o *output) run() {
 	o.busy.Store(false)
 }
 
+func (o *output) write(r reply) error {
+	err := o.server.engine.Wait(r.position)
+	if err == nil {
+		_, err = o.stream.Write(r.bytes)
+	}
+	return err
+}
+
+// A transport is a socket whose writes wait for as long as the client may take.
+// It lies beneath TLS, which cannot go on after a write has timed out.
+type transport struct {
+	*socket
+	out *output
+}
+
 var errStalled = errors.New("the client has stopped reading its replies")
 
-func (o *output) write(r reply) error {
-	if err := o.server.engine.Wait(r.position); err != nil {
-		return err
-	}
-	for len(r.bytes) > 0 {
-		_ = o.socket.SetWriteDeadline(time.Now().Add(o.server.limits.Stall))
-		n, err := o.socket.Write(r.bytes)
-		if r.bytes = r.bytes[n:]; err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
-			return err
+func (t transport) Write(b []byte) (sent int, err error) {
+	for sent < len(b) {
+		_ = t.SetWriteDeadline(time.Now().Add(t.out.server.limits.Stall))
+		n, err := t.socket.Write(b[sent:])
+		if sent += n; err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+			return sent, err
 		}
-		if n == 0 && o.overdue() {
-			o.server.logger.Warn("dropped a client that stopped reading its replies", "client", o.socket.RemoteAddr())
-			return errStalled
+		if n == 0 && t.out.overdue() {
+			t.out.server.logger.Warn("dropped a client that stopped reading its replies", "client", t.RemoteAddr())
+			return sent, errStalled
 		}
 	}
-	return o.socket.SetWriteDeadline(time.Time{})
+	return sent, t.SetWriteDeadline(time.Time{})
 }
 
 func (o *output) backlog() int {

@@ -3,6 +3,7 @@
 package server
 
 import (
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net"
@@ -18,10 +19,11 @@ type Limits struct {
 	Connections int
 	UnsentBytes int           // past this a client's commands wait
 	Stall       time.Duration // a client that is then silent for so long is dropped
+	Handshake   time.Duration // for TLS and AUTH together, from connecting
 }
 
 // DefaultLimits are the limits that the manual states.
-var DefaultLimits = Limits{Connections: 10_000, UnsentBytes: 256 << 20, Stall: time.Minute}
+var DefaultLimits = Limits{Connections: 10_000, UnsentBytes: 256 << 20, Stall: time.Minute, Handshake: 10 * time.Second}
 
 const (
 	acceptRetry = 100 * time.Millisecond // for want of file handles, say
@@ -49,8 +51,8 @@ func New(e *engine.Engine, logger *slog.Logger, limits Limits) *Server {
 	return &Server{engine: e, logger: logger, limits: limits, conns: map[*conn]struct{}{}}
 }
 
-// Serve accepts connections until the listener is closed.
-func (s *Server) Serve(l net.Listener) {
+// Serve accepts connections until the listener is closed. They speak TLS, unless secure is nil.
+func (s *Server) Serve(l net.Listener, secure *tls.Config) {
 	for {
 		c, err := l.Accept()
 		if errors.Is(err, net.ErrClosed) {
@@ -60,17 +62,19 @@ func (s *Server) Serve(l net.Listener) {
 			time.Sleep(acceptRetry)
 			continue
 		}
-		go s.ServeConn(c)
+		go s.ServeConn(c, secure)
 	}
 }
 
 // ServeConn serves one connection until it ends, and closes it.
-func (s *Server) ServeConn(socket net.Conn) {
+func (s *Server) ServeConn(socket net.Conn, secure *tls.Config) {
 	defer socket.Close()
-	c := newConn(s, socket)
+	c := newConn(s, socket, secure)
 	if !s.admit(c) {
-		_ = socket.SetWriteDeadline(time.Now().Add(closeGrace))
-		_, _ = socket.Write([]byte("-ERR max number of clients reached\r\n"))
+		if secure != nil {
+			socket = tls.Server(socket, secure)
+		}
+		turnAway(socket, "ERR max number of clients reached")
 		return
 	}
 	defer s.serving.Done()
@@ -78,6 +82,11 @@ func (s *Server) ServeConn(socket net.Conn) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.conns, c)
+}
+
+func turnAway(socket net.Conn, reason string) {
+	_ = socket.SetDeadline(time.Now().Add(closeGrace))
+	_, _ = socket.Write([]byte("-" + reason + "\r\n"))
 }
 
 func (s *Server) admit(c *conn) bool {

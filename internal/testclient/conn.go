@@ -28,8 +28,11 @@ func Dial(addr string) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Conn{socket: socket, reader: bufio.NewReader(socket)}, nil
+	return Over(socket), nil
 }
+
+// Over uses a connection of the caller's, such as one with TLS.
+func Over(socket net.Conn) *Conn { return &Conn{socket: socket, reader: bufio.NewReader(socket)} }
 
 // Encode returns commands as a client writes them, one after another.
 func Encode(commands ...[]string) []byte {

@@ -27,6 +27,7 @@ func (osFS) Lock(path string) (Folder, error) {
 	if err := makeFolder(path); err != nil {
 		return nil, err
 	}
+	keepPrivate(path)
 	lock := flock.New(filepath.Join(path, lockName), flock.SetPermissions(fileMode))
 	switch locked, err := lock.TryLock(); {
 	case err != nil:
@@ -39,6 +40,14 @@ func (osFS) Lock(path string) (Folder, error) {
 		return nil, errors.Join(err, lock.Unlock())
 	}
 	return &osFolder{path: path, lock: lock, handle: handle}, nil
+}
+
+// keepPrivate closes to others a folder that existed already, unless it is one that all share, as /tmp is.
+// That fails on a volume that another user owns, where the files' own mode still keeps the data private.
+func keepPrivate(path string) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() && info.Mode()&fs.ModeSticky == 0 {
+		_ = os.Chmod(path, info.Mode()&folderMode)
+	}
 }
 
 // makeFolder is os.MkdirAll made durable. Without the syncs, a power cut could
