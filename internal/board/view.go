@@ -35,6 +35,14 @@ func (v *View) OfNothing() {
 	*v = View{list: sortedSet.def.list(nil, 0, nil), tier: -1}
 }
 
+// RankOf returns the rank that a new row with a score would have.
+func (v *View) RankOf(m *Moment, text []byte) (int, error) {
+	if v.board == nil { // a missing key has no fields to check the score against
+		return 1, nil
+	}
+	return v.list.RankOf(m, text)
+}
+
 // OfSortedSet makes v a view of rows whose keys are the number.Word of a score.
 func (v *View) OfSortedSet(m *Moment, rows *ordered.Rows, s *Selector) error {
 	err := v.Of(m, sortedSet, s)
