@@ -66,6 +66,12 @@ linters:
             - github.com/laurel/laurel/internal/calendar
             - github.com/laurel/laurel/internal/number
             - github.com/laurel/laurel/internal/ordered
+        boardmodel:
+          list-mode: lax
+          files: ["**/internal/boardmodel/**"]
+          deny: *laurel
+          allow:
+            - github.com/laurel/laurel/internal/testclient
         keyspace:
           list-mode: lax
           files: ["**/internal/keyspace/**"]
