@@ -71,7 +71,7 @@ func (b *Board) Alter(m *Moment, patch []byte) (changed bool, err error) {
 	}
 	for _, name := range def.windowNames() {
 		if w := def.Windows[name]; !w.equal(b.def.Windows[name]) {
-			if err := b.admitWindow(m, name, w); err != nil {
+			if err := b.admitWindow(m, name, w, def.Period.History); err != nil {
 				return false, err
 			}
 		}

@@ -130,11 +130,11 @@ func (b *Board) admitScore(m *Moment, member []byte, given part) error {
 	return nil
 }
 
-// admitWindow refuses a new window that could not hold the scores that there are.
-func (b *Board) admitWindow(m *Moment, name string, w *Window) error {
+// admitWindow refuses a new window that could not hold the scores that there are, under the history that comes with it.
+func (b *Board) admitWindow(m *Moment, name string, w *Window, history *int64) error {
 	s, room := &series{name: name, window: w, floor: longBefore}, 0
 	if w.closes() {
-		s.floor = b.windowFloorAt(m, s)
+		s.floor = b.windowFloorAt(m, s, history)
 	}
 	var e entry
 	for _, p := range b.periods.tables {

@@ -137,7 +137,7 @@ func (b *Board) forget(m *Moment, history int64) {
 	floor := min(b.periods.current-history, b.closed+1)
 	for _, s := range b.windows {
 		if s.window.closes() {
-			s.dropBefore(b.windowFloor(m, s))
+			s.dropBefore(b.windowFloor(m, s, &history))
 			floor = min(floor, b.numberAt(m, &b.periods, max(b.startOf(m, s, s.floor), calendar.Earliest)))
 		} else {
 			floor = min(floor, s.tables[0].first)
@@ -147,8 +147,8 @@ func (b *Board) forget(m *Moment, history int64) {
 }
 
 // windowFloor returns the oldest of a calendar window's tables that history keeps.
-func (b *Board) windowFloor(m *Moment, s *series) int64 {
-	if history := b.def.Period.History; history != nil {
+func (b *Board) windowFloor(m *Moment, s *series, history *int64) int64 {
+	if history != nil {
 		return max(min(s.current-*history, b.numberAt(m, s, b.closing-1)), b.numberAt(m, s, calendar.Earliest))
 	}
 	return longBefore

@@ -19,16 +19,16 @@ func (w *Window) weight(age int64) int64 {
 func (b *Board) addWindow(m *Moment, name string, w *Window) {
 	s := &series{name: name, window: w, floor: longBefore}
 	if b.windows = append(b.windows, s); w.closes() {
-		s.floor = b.windowFloorAt(m, s)
+		s.floor = b.windowFloorAt(m, s, b.def.Period.History)
 	} else {
 		s.add(b.def.newTable(0, longBefore, never, longBefore, never))
 	}
 	b.roll(m, s, longBefore)
 }
 
-func (b *Board) windowFloorAt(m *Moment, s *series) int64 {
+func (b *Board) windowFloorAt(m *Moment, s *series, history *int64) int64 {
 	s.current = b.numberAt(m, s, b.start)
-	return b.windowFloor(m, s)
+	return b.windowFloor(m, s, history)
 }
 
 // roll takes into a window the periods that have begun since an earlier one was current, and lets older ones out.
