@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	boardSeeds = flag.Uint64("board-seeds", 70, "how many random boards to compare with the model")
+	boardSeeds = flag.Uint64("board-seeds", 100, "how many random boards to compare with the model")
 	boardSeed  = flag.Uint64("board-seed", 0, "the first of their seeds")
 )
 
@@ -64,7 +64,7 @@ func (r *boardRun) play() {
 		case r.crowd > 1000 && step%8 != 0: // the model is slow at this size
 		case r.oneIn(60):
 			r.restart()
-		case r.oneIn(60):
+		case r.oneIn(50):
 			r.sweep()
 		case r.oneIn(300):
 			r.check([]string{"RENAME", "board", "away"}, r.read("away"), r.clock(), r.read("board"), []string{"RENAME", "away", "board"})
@@ -366,7 +366,7 @@ func (d *boardDice) spell(field int, units *big.Int) string {
 	switch {
 	case d.oneIn(10):
 		return fmt.Sprintf("%+de-%d", units, decimals)
-	case d.oneIn(10):
+	case d.oneIn(9):
 		return value.FloatString(decimals + 2)
 	default:
 		return value.FloatString(decimals)
@@ -498,7 +498,7 @@ func (d *boardDice) clock() []string {
 	steps := []int64{1, 1000, 60_000, 90_000, 3_600_000, d.upTo(10 * time.Minute), d.upTo(d.stride), d.upTo(d.stride), d.stride.Milliseconds()}
 	t := now + steps[d.IntN(len(steps))]
 	switch edge := d.edge(); {
-	case d.oneIn(60):
+	case d.oneIn(80):
 		t = now - 1
 	case d.oneIn(60):
 		t = now + d.upTo(3*365*day)

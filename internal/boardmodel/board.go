@@ -70,10 +70,7 @@ func (b *board) current() period { return b.calendar.at(b.now) }
 // of the clock, so the members' present segments are those that they had at each closing.
 func (b *board) advance(now int64) {
 	b.now = now
-	b.firstOpen = max(b.firstOpen, b.calendar.at(now-int64(b.grace())))
-	if _, ok := b.calendar.(*manual); ok {
-		b.firstOpen = max(b.firstOpen, 1)
-	}
+	b.closeDue()
 	if b.Period != nil && b.Period.History != nil {
 		needed := min(b.firstOpen, back(b.calendar, b.current(), *b.Period.History))
 		for _, w := range b.windows {
@@ -87,6 +84,13 @@ func (b *board) advance(now int64) {
 		for _, r := range rows {
 			b.put(p, r)
 		}
+	}
+}
+
+func (b *board) closeDue() {
+	b.firstOpen = max(b.firstOpen, b.calendar.at(b.now-int64(b.grace())))
+	if _, ok := b.calendar.(*manual); ok {
+		b.firstOpen = max(b.firstOpen, 1)
 	}
 }
 
@@ -202,6 +206,12 @@ func (b *board) redefined(written object) *board {
 	}
 	if next.Rate == nil {
 		clear(next.counted)
+	}
+	next.closeDue()
+	for name, w := range next.windows {
+		if w != b.windows[name] {
+			next.inherit(w)
+		}
 	}
 	next.forgetOtherDimensions()
 	next.advance(b.now)

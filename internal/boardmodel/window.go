@@ -29,14 +29,18 @@ func (b *board) newWindow(rule windowRule) *window {
 	if b.Period.History != nil && len(b.periods) > 0 { // what history drops at once cannot overflow
 		w.firstKept = b.oldestToKeep(w)
 	}
-	for _, p := range slices.Sorted(maps.Keys(b.periods)) { // so that the newest part's segments stay
+	return w
+}
+
+// inherit gives each row in the closed part of a new window the segments of its newest period.
+func (b *board) inherit(w *window) {
+	for _, p := range slices.Sorted(maps.Keys(b.periods)) {
 		for member, r := range b.periods[p] {
 			if place, closed := b.closedPlace(w, p, member); closed {
 				w.frozen[place] = r.segments
 			}
 		}
 	}
-	return w
 }
 
 // holding returns the calendar window that a period is in. Both are numbered by their starts.
