@@ -30,27 +30,22 @@ type serve struct {
 	TLSKey        string   `placeholder:"FILE" help:"The certificate's PEM key."`
 }
 
-type password struct {
-	text  string
-	given bool
-}
+type password string
 
-// Decode is kong's own for a string, but for the error, in which that quotes the word.
+// Decode is stricter than kong's own for a string, whose errors would also quote the password.
 func (p *password) Decode(ctx *kong.DecodeContext) error {
-	token := ctx.Scan.Pop()
-	if !token.IsValue() {
+	switch token := ctx.Scan.Pop(); {
+	case !token.IsValue():
 		return errors.New("the password is missing; if it starts with a hyphen, join it to the flag with =")
-	}
-	*p = password{token.String(), true}
-	return nil
-}
-
-// Validate refuses what is most likely a secret that failed to load. The server must not start open because of that.
-func (p *password) Validate() error {
-	if p.given && p.text == "" {
+	case token.String() == "":
+		// Most likely a secret failed to load, and the server must not start open because of that.
 		return errors.New("the password is empty; give one, or leave out the flag and unset the variable")
+	case ctx.Scan.Peek().IsValue():
+		return errors.New("another word follows the password; if it has a space, put it in quotes")
+	default:
+		*p = password(token.String())
+		return nil
 	}
-	return nil
 }
 
 type size int64
@@ -69,7 +64,7 @@ func (c serve) Run() error {
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once, which loses nothing
 	server, err := laurel.Start(ctx, laurel.Config{
 		Data: c.Data, Listen: c.Listen, HTTP: c.HTTP, Fsync: c.Fsync, Clock: c.Clock, MaxMemory: int64(c.MaxMemory),
-		Password: c.Password.text, WritePassword: c.WritePassword.text, ReadPassword: c.ReadPassword.text, TLSCert: c.TLSCert, TLSKey: c.TLSKey,
+		Password: string(c.Password), WritePassword: string(c.WritePassword), ReadPassword: string(c.ReadPassword), TLSCert: c.TLSCert, TLSKey: c.TLSKey,
 	})
 	if err != nil {
 		return err
