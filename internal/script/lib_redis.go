@@ -155,16 +155,15 @@ func redisLog(c call) int {
 	if level < 0 || level >= len(logLevels) {
 		panic(replyError("ERR Invalid debug level."))
 	}
-	if gate, ok := c.r.host.(Gate); ok && !gate.MayLog() {
-		return 0
-	}
 	var line []byte
 	for i := 2; i <= c.GetTop() && len(line) < maxLogBytes; i++ {
 		if word, ok := toText(c.Get(i)); ok {
 			line = append(append(line, word[:min(len(word), maxLogBytes-len(line))]...), ' ')
 		}
 	}
-	c.r.logger.Log(context.Background(), logLevels[level], strings.TrimSuffix(string(line), " "), "script", c.r.script.SHA)
+	if gate, ok := c.r.host.(Gate); !ok || gate.MayLog() {
+		c.r.logger.Log(context.Background(), logLevels[level], strings.TrimSuffix(string(line), " "), "script", c.r.script.SHA)
+	}
 	return 0
 }
 
