@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
@@ -60,12 +61,14 @@ type Config struct {
 	journal     journal.Options
 	limits      server.Limits
 	minLogBytes int64
+	eraseDelay  time.Duration
 }
 
 func (c *Config) complete() (err error) {
 	c.Data, c.Fsync = cmp.Or(c.Data, DefaultData), cmp.Or(c.Fsync, FsyncAlways)
 	c.Logger = cmp.Or(c.Logger, slog.Default())
 	c.limits, c.minLogBytes = cmp.Or(c.limits, server.DefaultLimits), cmp.Or(c.minLogBytes, defaultMinLogBytes)
+	c.eraseDelay = cmp.Or(c.eraseDelay, defaultEraseDelay)
 	if c.MaxMemory == 0 {
 		total, err := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)()
 		if err != nil {

@@ -19,6 +19,9 @@ const (
 
 	saveCheckInterval = 100 * time.Millisecond
 	saveRetry         = 10 * time.Second
+
+	// An erased member leaves the data folder with the next snapshot. Waiting lets one serve many erasures.
+	defaultEraseDelay = 10 * time.Minute
 )
 
 // A saver moves the engine's data into the journal's snapshots, one at a time.
@@ -27,16 +30,18 @@ type saver struct {
 	journal     *journal.Journal
 	logger      *slog.Logger
 	minLogBytes int64
+	eraseDelay  time.Duration
 
 	mu        sync.Mutex // held while saving
 	requested chan struct{}
 	pending   atomic.Int32 // saves asked for and not finished
 	failed    atomic.Bool
 	last      atomic.Int64
+	erasures  atomic.Int64 // that the last snapshot has taken out of the folder
 }
 
 func newSaver(e *engine.Engine, j *journal.Journal, c Config) *saver {
-	s := &saver{engine: e, journal: j, logger: c.Logger, minLogBytes: c.minLogBytes, requested: make(chan struct{}, 1)}
+	s := &saver{engine: e, journal: j, logger: c.Logger, minLogBytes: c.minLogBytes, eraseDelay: c.eraseDelay, requested: make(chan struct{}, 1)}
 	s.last.Store(time.Now().Unix())
 	return s
 }
@@ -47,11 +52,13 @@ func (s *saver) Save() error {
 	defer s.pending.Add(-1)
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	erasures := s.engine.Store.Erasures.Load()
 	err := s.write()
 	if s.failed.Store(err != nil); err != nil {
 		s.logger.Warn("a snapshot failed; the log still holds every write", "error", err)
 	} else {
 		s.last.Store(time.Now().Unix())
+		s.erasures.Store(erasures)
 	}
 	return err
 }
@@ -89,17 +96,24 @@ func (s *saver) Status() server.SaveStatus {
 
 // run takes the snapshots that are requested or due, until ctx ends.
 func (s *saver) run(ctx context.Context) {
+	var clean time.Time // when the folder last held no erased member; long ago, if the log had any
 	for wait := saveCheckInterval; ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-s.requested:
+			began := time.Now()
 			if wait = saveCheckInterval; s.Save() != nil {
 				wait = saveRetry
+			} else {
+				clean = began
 			}
 			s.pending.Add(-1)
 		case <-time.After(wait):
-			if stats := s.journal.Stats(); stats.LogBytes > max(s.minLogBytes, stats.SnapshotBytes) {
+			if s.engine.Store.Erasures.Load() == s.erasures.Load() {
+				clean = time.Now()
+			}
+			if stats := s.journal.Stats(); stats.LogBytes > max(s.minLogBytes, stats.SnapshotBytes) || time.Since(clean) > s.eraseDelay {
 				s.Request()
 			}
 		}

@@ -3,7 +3,7 @@
 //
 // It does no I/O and reads no clock, so the same commands at the same Moments
 // give the same board. Callers do the locking, and before any command they bring
-// a board that is Due up to date, with Trim and then Advance.
+// a board that is Due up to date, with CatchUp and then Advance.
 package board
 
 import (
@@ -30,27 +30,33 @@ type Board struct {
 	start, end int64 // of the current period
 	closed     int64 // the newest period that has closed
 	closing    int64 // the end of the one after that
+	publishAt  int64
 	due        int64
 
 	arrivals int64
-	largest  float64 // of any field that a period has held, either way from zero
+	largest  float64 // the size of the largest score that a period has held
 
-	dimensions []string    // by number, from 1; empty where one was removed
-	inUse      []dimension // the others
-	members    *ordered.Collection
+	dimensions      []string    // by number, from 1; empty where one was removed
+	inUse           []dimension // the others
+	members, hidden *ordered.Collection
+	ids, recent     memory
+	imports         *ordered.Collection
 
-	ids, recent *ordered.Collection // see guard.go
+	published []*Board // the latest first
+	seals     []seal
+	frozen    int64 // in a copy, the time that it was made
 
+	// Work that is under way.
+	loading  *Load
 	trimming bool
 	cutoff   []byte // fading scores that are worse have to go
 	stale    []staleTable
-	crowded  bool
+	crowded  bool // a collection may be full
 }
 
 // New returns an empty board.
 func New(m *Moment, def *Definition) *Board {
-	b := &Board{def: def, periods: series{floor: longBefore}, dimensions: []string{""}}
-	b.members, b.ids, b.recent = ordered.New(ordered.Shape{}), ordered.New(expiring), ordered.New(expiring)
+	b := &Board{def: def, dimensions: []string{""}, members: ordered.New(ordered.Shape{}), hidden: ordered.New(ordered.Shape{})}
 	b.begin(m)
 	b.redefine(m, def)
 	return b
@@ -95,6 +101,7 @@ func (b *Board) redefine(m *Moment, def *Definition) {
 		if def.Ranks != dense {
 			for i := range t.rankings {
 				discard(&t.rankings[i].scores)
+				discard(&t.rankings[i].hiddenScores)
 			}
 		} else if !wasDense {
 			b.spoil(s, t, itself)
@@ -106,35 +113,40 @@ func (b *Board) redefine(m *Moment, def *Definition) {
 		}
 	}
 	if def.Rate == nil {
-		discard(&b.recent)
-		b.recent = ordered.New(expiring)
+		b.recent.clear()
 	}
+	b.schedule(m)
 	b.trimming = def.MaxSize != nil
-	b.Trim(m)
+	b.trim(m)
 	b.settle(m)
 }
 
 func (b *Board) redefineDimensions() {
 	for _, d := range b.inUse {
-		if slices.Contains(b.def.Segments, b.dimensions[d]) {
+		if slices.Contains(b.def.dimensions(), b.dimensions[d]) {
 			continue
 		}
 		b.dimensions[d] = ""
 		for _, t := range b.tables() {
-			discard(&t.ranking(d).scores)
-			discard(&t.rankings[d].rows)
+			t.ranking(d).discard()
 		}
 	}
-	for _, name := range b.def.Segments {
+	for _, name := range b.def.dimensions() {
 		if !slices.Contains(b.dimensions, name) {
 			b.dimensions = append(b.dimensions, name)
 		}
 	}
-	b.listDimensions()
+	b.derive()
 }
 
-func (b *Board) listDimensions() {
-	b.inUse = nil
+// derive works out what is not stored.
+func (b *Board) derive() {
+	b.inUse, b.stale = nil, nil
+	for s, t := range b.tables() {
+		if len(t.sources) > 0 {
+			b.stale = append(b.stale, staleTable{s, t})
+		}
+	}
 	for d, name := range b.dimensions {
 		if name != "" {
 			b.inUse = append(b.inUse, dimension(d))
@@ -148,7 +160,7 @@ func (b *Board) dimension(name []byte) (dimension, error) {
 			return d, nil
 		}
 	}
-	return 0, errUnknown("dimension", name, "segments", b.def.Segments)
+	return 0, errUnknown("dimension", name, "segments", b.def.dimensions())
 }
 
 func (b *Board) window(name string) *series {
@@ -197,17 +209,24 @@ func (b *Board) Bytes() (n int) {
 
 // Discard frees the board.
 func (b *Board) Discard() {
+	if b.loading != nil {
+		defer b.loading.end(0, refuse("NOBOARD", "the board was deleted while it was being loaded"))
+	}
 	for c := range b.collections() {
 		c.Discard()
 	}
 }
+
+const errCrowded = Error("OOM a period, a window or the board's IDs would outgrow 8 GiB, the most that each holds; split the board")
+
+func (b *Board) watchRoom(c *ordered.Collection) { b.crowded = b.crowded || !c.HasRoom(spareBytes) }
 
 // admit refuses a write that might not fit.
 func (b *Board) admit() error {
 	if b.crowded {
 		for c := range b.collections() {
 			if !c.HasRoom(spareBytes) {
-				return refuse("OOM", "a period, a window or the board's IDs would outgrow 8 GiB, the most that each holds; split the board")
+				return errCrowded
 			}
 		}
 		b.crowded = false

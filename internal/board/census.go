@@ -33,11 +33,11 @@ func (v *View) Segments(m *Moment, dimension, after []byte, n int) (counts []Cou
 	case v.label != nil:
 		err = v.tally(m, d, add)
 	default:
-		rows := v.def.list(v.table, d, nil).rows
+		segment, rows := v.list, v.table.rankingOf(d).visible()
 		for next := rows.SeekPast(past); next < rows.Len() && len(counts) < n; {
-			segment := v.def.list(v.table, d, labelAt(rows.At(next).Name))
+			segment.segment(v.table, d, labelAt(rows.At(next).Name))
 			if next = segment.span.To; v.tier >= 0 {
-				segment.narrow(m, v.tierCuts(m), v.tier)
+				segment.narrow(m, v.ownCuts(m), v.tier)
 			}
 			add(segment.label, segment.Len())
 		}

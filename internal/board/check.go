@@ -25,13 +25,14 @@ const (
 // complete checks a definition part by part, and fills in defaults. The first fault is the one reported.
 func (d *Definition) complete() error {
 	for _, step := range []func() error{
-		d.completeFields, d.completeOrder, d.completePeriod, d.completeWindows, d.checkFading, d.checkTiers, d.completeGuards, d.checkProfile,
+		d.completeFields, d.completeOrder, d.completePeriod, d.completeWindows, d.checkFading,
+		d.checkSegments, d.checkTiers, d.completeGuards, d.checkProfile,
 	} {
 		if err := step(); err != nil {
 			return err
 		}
 	}
-	return checkNames("segments", d.Segments, maxDimensions)
+	return nil
 }
 
 // oneOf checks a word, which becomes the first choice if it is missing.
@@ -166,7 +167,7 @@ func (d *Definition) completeWindow(w *Window) error {
 	case w.Weights != nil || w.RequireAll:
 		return errorf("weights and require_all need a rolling window; use last in place of calendar")
 	case w.Calendar != all && !d.Period.calendar.NestsIn(calendar.Unit(w.Calendar)):
-		return errorf("the board's periods (every %s, days from %s) do not each lie within one %s; use a rolling window, or shorter periods",
+		return errorf("a period of this board (every is %s, start is %s) may not lie within one %s; use a rolling window, or other periods",
 			d.Period.Every, d.Period.Start, w.Calendar)
 	}
 	return nil
@@ -216,6 +217,22 @@ func (d *Definition) threshold(name string, text *Text) ([]byte, error) {
 	return stored, nil
 }
 
+func (d *Definition) checkSegments() error {
+	switch c := d.Cohorts; {
+	case c != nil && c.Size < 1:
+		return errorf(`cohorts needs a size from 1, such as {"size":30}`)
+	case c != nil && slices.Contains(d.Segments, cohortName):
+		return errorf("cohorts adds the dimension cohort by itself; take that out of segments")
+	case c != nil && c.Within != "" && !slices.Contains(d.Segments, c.Within):
+		return errorf("cohorts.within is %.64q, which must also be in segments", c.Within)
+	case d.TiersWithin != nil && len(d.Tiers) == 0:
+		return errorf("tiers_within says where tiers are cut; give tiers too")
+	case d.TiersWithin != nil && !slices.Contains(d.dimensions(), *d.TiersWithin):
+		return errorf("tiers_within is %.64q, but must be one of segments, or cohort on a board with cohorts", *d.TiersWithin)
+	}
+	return checkNames("segments", d.Segments, maxDimensions)
+}
+
 func (d *Definition) checkTiers() (err error) {
 	var names []string
 	for i := range d.Tiers {
@@ -242,6 +259,8 @@ func (d *Definition) completeGuards() error {
 	switch {
 	case d.Rate != nil && (d.Rate.Max < 1 || d.Rate.Per == 0):
 		return errorf(`rate needs a max from 1 and a per above 0s, such as {"max":10,"per":"1m"}`)
+	case d.Publish != nil && *d.Publish < 1000:
+		return errorf("publish must be 1s or longer")
 	case d.MaxSize != nil && *d.MaxSize < 1:
 		return errorf("max_size must be 1 or more; leave it out for no limit")
 	case d.MaxSize != nil && d.Keep == sum:

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"reflect"
+	"strconv"
 	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
@@ -24,11 +25,14 @@ type Definition struct {
 	HalfLife      *Duration          `json:"half_life,omitzero"`
 	DropBelow     *Text              `json:"drop_below,omitzero"`
 	Segments      []string           `json:"segments,omitempty"`
+	Cohorts       *Cohorts           `json:"cohorts,omitzero"`
 	Tiers         []Tier             `json:"tiers,omitempty"`
+	TiersWithin   *string            `json:"tiers_within,omitzero"`
 	Bounds        *Bounds            `json:"bounds,omitzero"`
 	Rate          *Rate              `json:"rate,omitzero"`
 	MaxSize       *int               `json:"max_size,omitzero"`
 	Dedupe        *Duration          `json:"dedupe,omitzero"`
+	Publish       *Duration          `json:"publish,omitzero"`
 	Profile       *string            `json:"profile,omitzero"`
 	ProfileFields []string           `json:"profile_fields,omitzero"`
 	Public        bool               `json:"public"`
@@ -68,6 +72,12 @@ type Window struct {
 	Combine    string  `json:"combine,omitzero"`
 	Weights    []int64 `json:"weights,omitzero"`
 	RequireAll bool    `json:"require_all,omitzero"`
+}
+
+// Cohorts are leagues that fill in order of arrival.
+type Cohorts struct {
+	Size   int64  `json:"size"`
+	Within string `json:"within,omitzero"`
 }
 
 // A Tier is a named band of rows.
@@ -123,15 +133,36 @@ func decode(text []byte, d *Definition) error {
 	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
-	err := cmp.Or(json.Unmarshal(text, new(json.RawMessage)), decoder.Decode(d))
+	var tree any
+	err := cmp.Or(json.Unmarshal(text, &tree), decoder.Decode(d))
+	if name := capitalised(tree, false); err == nil && name != "" {
+		err = errors.New(strconv.Quote(name))
+	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return errorf("%s must be %s, not %.64s", wrong.Field, kindOf(wrong.Type), wrong.Value)
+		return errorf("%s must be %s, not %.64s", wrong.Field, kindOf(wrong.Type), strings.TrimPrefix(wrong.Value, "number "))
 	} else if _, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return errorf("the definition is not valid JSON: %v", err)
 	} else if err != nil {
 		return errorf("the definition has an unknown name, %.64s; %s", strings.TrimPrefix(err.Error(), "json: unknown field "), knownNames)
 	}
 	return nil
+}
+
+// capitalised finds a name that the decoder takes in any case. A patch would not, and would then change nothing.
+func capitalised(tree any, ownNames bool) (found string) {
+	switch tree := tree.(type) {
+	case []any:
+		for _, item := range tree {
+			found = cmp.Or(found, capitalised(item, false))
+		}
+	case map[string]any:
+		for name, value := range tree {
+			if found = cmp.Or(found, capitalised(value, name == "windows" && !ownNames)); !ownNames && name != strings.ToLower(name) {
+				return name
+			}
+		}
+	}
+	return found
 }
 
 // kindOf says what JSON a type is read from.
@@ -186,17 +217,22 @@ func (d *Definition) Patch(patch []byte) (*Definition, error) {
 	if err != nil {
 		return nil, err
 	}
-	if name := d.fixed().Difference(patched.fixed()); name != "" {
-		return nil, errorf("%s cannot be altered, as stored scores depend on it%s; create another board", name, fixedParts[name])
+	return patched, d.CanBecome(patched)
+}
+
+// CanBecome refuses another definition that would reorder a board's stored scores.
+func (d *Definition) CanBecome(other *Definition) error {
+	if name := d.fixed().Difference(other.fixed()); name != "" {
+		return errorf("%s cannot be altered, as stored scores depend on it%s; create another board", name, fixedParts[name])
 	}
-	return patched, nil
+	return nil
 }
 
 var fixedParts = map[string]string{"period": " (only its grace and history can)"}
 
 // fixed returns the parts that no patch may change.
 func (d *Definition) fixed() *Definition {
-	fixed := &Definition{Fields: d.Fields, Keep: d.Keep, Ties: d.Ties, HalfLife: d.HalfLife}
+	fixed := &Definition{Fields: d.Fields, Keep: d.Keep, Ties: d.Ties, HalfLife: d.HalfLife, Cohorts: d.Cohorts}
 	if p := d.Period; p != nil {
 		fixed.Period = &Period{Every: p.Every, Zone: p.Zone, Start: p.Start, WeekStart: p.WeekStart}
 	}
@@ -220,6 +256,14 @@ func (d *Definition) Difference(other *Definition) string {
 
 func (d *Definition) fades() bool  { return d.HalfLife != nil }
 func (d *Definition) manual() bool { return d.Period != nil && d.Period.Every == manual }
+
+// dimensions returns the names of the segments' dimensions, after that of the cohorts.
+func (d *Definition) dimensions() []string {
+	if d.Cohorts == nil {
+		return d.Segments
+	}
+	return append([]string{cohortName}, d.Segments...)
+}
 
 func (w *Window) rolling() bool { return w.Last != nil }
 

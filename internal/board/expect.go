@@ -3,7 +3,7 @@ package board
 import "github.com/laurel/laurel/internal/ordered"
 
 func expect(l *ordered.Lookahead, c *ordered.Collection, name []byte, rank bool) {
-	if c.Cold() {
+	if c != nil && c.Cold() {
 		l.Name(&c.Rows, name, rank)
 	}
 }
@@ -19,9 +19,9 @@ func (b *Board) Live() *ordered.Rows {
 // Expect tells a Lookahead what a submission for the current period will read. The bytes for that lie in the Moment.
 func (b *Board) Expect(m *Moment, l *ordered.Lookahead, s *Submission) {
 	if s.ID != nil {
-		expect(l, b.ids, idName(m, s.Member, s.ID), false)
+		expect(l, b.ids.rows, idName(m, s.Member, s.ID), false)
 	}
-	expect(l, b.recent, s.Member, true)
+	expect(l, b.recent.rows, s.Member, false)
 	expect(l, b.members, s.Member, false)
 	for _, w := range b.windows {
 		if t := w.covering(b.periods.current); t != nil {

@@ -52,12 +52,18 @@ func (d *Definition) halvings(at int64) (whole int64, rest float64) {
 	return at / life, math.Exp2(float64(at%life) / float64(life))
 }
 
+// growth returns the bits of that factor, as a fact.
+func (d *Definition) growth(m *Moment, at int64) int64 {
+	return m.fact(func() int64 {
+		_, rest := d.halvings(at)
+		return int64(math.Float64bits(rest))
+	})
+}
+
 // fade returns the stored form of a first field's value at a time.
 func (d *Definition) fade(m *Moment, field []byte, at int64) []byte {
-	whole, rest := d.halvings(at)
-	rest = math.Float64frombits(uint64(m.fact(func() int64 { return int64(math.Float64bits(rest)) })))
-	f := fadingOf(d.Fields[0].approximate(field), whole)
-	return fadingOf(f.fraction*rest, f.power).store(m)
+	f := fadingOf(d.Fields[0].approximate(field), at/int64(*d.HalfLife))
+	return fadingOf(f.fraction*math.Float64frombits(uint64(d.growth(m, at))), f.power).store(m)
 }
 
 // printFaded rounds to 15 digits first: the last is noise from scaling there and back.

@@ -2,89 +2,137 @@ package board
 
 import (
 	"encoding/binary"
+	"iter"
+	"sync"
 
 	"github.com/laurel/laurel/internal/ordered"
 )
 
-// expiring is the shape of the guards' memories. A row's key is the time from
-// which it means nothing, so whether it has been swept away yet never shows.
-var expiring = ordered.Shape{Width: 8}
+// A memory keeps values by name for a while. Each starts with the time from which
+// it means nothing, so whether it has been swept away yet never shows.
+type memory struct {
+	rows    *ordered.Collection // nil while there are none
+	life    int64               // of the latest
+	sweepAt int64
+	cursor  uint64
+}
 
-// Rows are swept in batches this far apart.
-const sweepInterval = 1000
+const (
+	expiryBytes   = 8
+	sweepsPerLife = 4 // more would free memory sooner, and look at each row more often
+	minSweepWait  = 1000
+)
 
-func sweepTime(c *ordered.Collection) int64 {
-	if c.Len() == 0 {
+func expiryOf(value []byte) int64 { return int64(binary.BigEndian.Uint64(value)) }
+
+func (y *memory) recall(m *Moment, name []byte) (value []byte, ok bool) {
+	var row ordered.Row
+	if !rowsOf(y.rows).Get(name, &row) || expiryOf(row.Value) <= m.Now {
+		return nil, false
+	}
+	return row.Value[expiryBytes:], true
+}
+
+func (b *Board) remember(m *Moment, y *memory, name, value []byte, expiry int64) {
+	if m.Now >= y.due() {
+		y.sweep(m, sweepsPerLife) // so that no load can outrun the sweeping
+	}
+	if y.life = expiry - m.Now; y.rows == nil {
+		y.rows, y.sweepAt = ordered.New(ordered.Shape{}), expiry+minSweepWait
+		b.due = min(b.due, y.sweepAt)
+	}
+	y.rows.Update(0, nil, name, m.join(binary.BigEndian.AppendUint64(m.room(expiryBytes), uint64(expiry)), value, nil))
+	b.watchRoom(y.rows)
+}
+
+func (y *memory) due() int64 {
+	if y.rows == nil {
 		return never
 	}
-	return expiryOf(c.At(0).Key) + sweepInterval
+	return y.sweepAt
 }
 
-func expiryOf(key ordered.Key) int64 { return int64(key.Word() ^ signBit) }
-
-func expiryKey(m *Moment, expiry int64) []byte {
-	return binary.BigEndian.AppendUint64(m.room(8), uint64(expiry)^signBit)
-}
-
-// sweep removes up to that many expired rows, and returns how many.
-func sweep(m *Moment, c *ordered.Collection, rows int) int {
-	rows = min(rows, c.Seek(expiryKey(m, m.Now+1)))
-	c.DeleteRange(ordered.Span{To: rows}, func() {})
-	return rows
-}
-
-func recall(m *Moment, c *ordered.Collection, name []byte) (value []byte, ok bool) {
-	var row ordered.Row
-	ok = c.Get(name, &row) && m.Now < expiryOf(row.Key)
-	return row.Value, ok
-}
-
-func (b *Board) remember(m *Moment, c *ordered.Collection, name, value []byte, expiry int64) {
-	if m.Now >= b.due {
-		sweep(m, c, 2) // so that no load can outrun the sweeping
+// sweep looks at about that many rows, if it is time to, and returns how many.
+func (y *memory) sweep(m *Moment, rows int) (seen int) {
+	if m.Now < y.due() {
+		return 0
 	}
-	c.Update(0, expiryKey(m, expiry), name, value)
-	b.due = min(b.due, expiry+sweepInterval)
-	b.crowded = b.crowded || !c.HasRoom(spareBytes)
+	var expired [][]byte
+	y.cursor = y.rows.Scan(y.cursor, rows, func(row ordered.Row) {
+		if seen++; expiryOf(row.Value) <= m.Now {
+			expired = append(expired, m.clone(row.Name))
+		}
+	})
+	for _, name := range expired {
+		y.rows.Delete(name)
+	}
+	if y.rows.Len() == 0 {
+		y.clear()
+	} else if y.cursor == 0 {
+		y.sweepAt = m.Now + max(y.life/sweepsPerLife, minSweepWait)
+	}
+	return seen
 }
 
-// An ID's row is named by its member and itself, and holds the period that its score went to.
+func (y *memory) clear() {
+	discard(&y.rows)
+	y.cursor = 0
+}
+
+func (y *memory) forget(prefix []byte) {
+	if y.rows != nil {
+		y.rows.DeleteRange(y.rows.Prefixed(prefix), func() {})
+	}
+}
+
+// An ID is remembered under its member and itself, with the period that its score went to.
 func idName(m *Moment, member, id []byte) []byte {
 	return m.join(binary.AppendUvarint(m.room(2), uint64(len(member))), member, id)
 }
 
-// A member's recent submissions are batches, oldest first: when each stops counting, and how many it has.
+// A member's recent submissions are batches: when each stops counting, and how many it has.
 // Above this rate they are gathered into as many batches, and may count for a hundredth longer.
 const (
 	maxBatches = 100
 	batchBytes = 16
 )
 
+func appendBatch(b []byte, expiry int64, n uint64) []byte {
+	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(b, uint64(expiry)), n)
+}
+
+func (b *Board) recentBatches(m *Moment, member []byte) iter.Seq2[int64, uint64] {
+	return func(yield func(int64, uint64) bool) {
+		batches, _ := b.recent.recall(m, member)
+		for ; len(batches) > 0; batches = batches[batchBytes:] {
+			if expiry := expiryOf(batches); expiry > m.Now && !yield(expiry, binary.BigEndian.Uint64(batches[expiryBytes:])) {
+				return
+			}
+		}
+	}
+}
+
 // admitRate returns a member's recent submissions with one more, or refuses that.
-func (b *Board) admitRate(m *Moment, member []byte) (batches []byte, expiry int64, err error) {
+func (b *Board) admitRate(m *Moment, member []byte) (batches []byte, latest int64, err error) {
 	rate, count := b.def.Rate, 0
-	old, _ := recall(m, b.recent, member)
-	if expiry = m.Now + int64(rate.Per); rate.Max > maxBatches {
+	expiry := m.Now + int64(rate.Per)
+	if rate.Max > maxBatches {
 		step := (int64(rate.Per) + maxBatches - 1) / maxBatches
 		expiry += (step - expiry%step) % step
 	}
-	batches = m.room(len(old) + batchBytes)
-	added, soonest, latest := uint64(1), expiry, expiry
-	for ; len(old) > 0; old = old[batchBytes:] {
-		ends, n := int64(binary.BigEndian.Uint64(old)), binary.BigEndian.Uint64(old[8:])
-		if ends <= m.Now {
-			continue
-		}
+	batches, latest = m.room((min(rate.Max, maxBatches)+1)*batchBytes), expiry
+	added, soonest := uint64(1), int64(never)
+	for ends, n := range b.recentBatches(m, member) {
 		if count, soonest, latest = count+int(n), min(soonest, ends), max(latest, ends); ends == expiry {
 			added += n
 		} else {
-			batches = append(batches, old[:batchBytes]...)
+			batches = appendBatch(batches, ends, n)
 		}
 	}
 	if count >= rate.Max {
-		return nil, 0, refuse("RATELIMIT", "the member has made the %d submissions that it may in %s; try again in %s", rate.Max, rate.Per, Duration(soonest-m.Now))
+		return nil, 0, refuse("RATELIMIT", "the member has reached the board's rate of %d per %s; try again in %s", rate.Max, rate.Per, Duration(soonest-m.Now))
 	}
-	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(batches, uint64(expiry)), added), latest, nil
+	return appendBatch(batches, expiry, added), latest, nil
 }
 
 func (d *Definition) admitBounds(score []byte) error {
@@ -96,4 +144,24 @@ func (d *Definition) admitBounds(score []byte) error {
 		return refuse(badScore, "%s is above the most that the board's bounds allow, %s", f.print(nil, score), *b.Max)
 	}
 	return nil
+}
+
+// parseSubmitted reads a submission's score, and holds it to the bounds.
+func (d *Definition) parseSubmitted(m *Moment, text []byte) ([]byte, error) {
+	score, err := d.parse(m, text)
+	if err != nil {
+		return nil, err
+	}
+	return score, d.admitBounds(score)
+}
+
+var moments = sync.Pool{New: func() any { return new(Moment) }}
+
+// CheckScore returns the error that a submission would get for its score alone.
+func (d *Definition) CheckScore(text []byte) error {
+	m := moments.Get().(*Moment)
+	defer moments.Put(m)
+	m.Begin(0)
+	_, err := d.parseSubmitted(m, text)
+	return err
 }

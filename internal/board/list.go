@@ -10,29 +10,25 @@ import (
 // position counts the list's rows before one, and a rank is its number in replies.
 type list struct {
 	def      *Definition
-	rows     *ordered.Rows
-	scores   *ordered.Rows // where ranks are dense
+	now      int64 // as of which fading scores count
+	rows     visible
+	scores   visible       // where ranks are dense
 	label    label         // nil in the ranking of every entry
+	names    *ordered.Rows // that ranking, if these rows are nameless
 	span     ordered.Span
 	reversed bool // the best row is the last, as in a sorted set
 }
 
-var noRows ordered.Rows
-
-// list returns a segment of a table, which may be nil, or with no label the whole.
-func (d *Definition) list(t *table, in dimension, l label) list {
-	found := list{def: d, rows: &noRows, scores: &noRows, label: l}
-	if t == nil || int(in) >= len(t.rankings) || t.rankings[in].rows == nil {
-		return found
+// segment makes l a segment of a table, which may be nil, or with no label the whole.
+func (l *list) segment(t *table, in dimension, of label) {
+	r := t.rankingOf(in)
+	l.rows, l.scores, l.label, l.names, l.reversed = r.visible(), r.visibleScores(), of, nil, false
+	if l.span = (ordered.Span{To: l.rows.Len()}); of != nil {
+		l.span = ordered.Span{From: l.rows.Seek(of), To: l.rows.SeekPast(of)}
+		if l.def.nameless(in) {
+			l.names = t.visible().all
+		}
 	}
-	r := &t.rankings[in]
-	if found.rows, found.span.To = &r.rows.Rows, r.rows.Len(); l != nil {
-		found.span = r.rows.Prefixed(l)
-	}
-	if r.scores != nil {
-		found.scores = &r.scores.Rows
-	}
-	return found
 }
 
 // Len returns the number of rows.
@@ -45,6 +41,9 @@ type Row struct {
 	key    []byte
 }
 
+// Now returns the time as of which the scores are shown.
+func (l *list) Now() int64 { return l.now }
+
 // Score returns a row's score, for AppendScore.
 func (l *list) Score(row *Row) []byte { return row.key[:l.def.scoreBytes] }
 
@@ -52,7 +51,9 @@ func (l *list) split(m *Moment, from *ordered.Row, row *Row) {
 	switch {
 	case l.label != nil:
 		rest := from.Name[len(l.label):]
-		row.key, row.Member = rest[:l.def.keyBytes], rest[l.def.keyBytes:]
+		if row.key, row.Member = rest[:l.def.keyBytes], rest[l.def.keyBytes:]; l.names != nil {
+			row.Member = l.names.At(l.names.Seek(row.key)).Name
+		}
 	case len(from.Key) < l.def.keyBytes:
 		row.key, row.Member = binary.BigEndian.AppendUint64(m.room(fieldBytes), from.Key.Word()), from.Name
 	default:
@@ -68,6 +69,8 @@ func (l *list) positionOf(before int) int {
 func (l *list) labelled(m *Moment, order []byte) []byte {
 	if l.label == nil {
 		return order
+	} else if l.names != nil {
+		order = order[:min(len(order), l.def.keyBytes)]
 	}
 	return m.join(l.label, order, nil)
 }
@@ -134,14 +137,15 @@ func (l *list) Rows(m *Moment, position, n int) []Row {
 	if n = min(n, l.Len()-position); n <= 0 {
 		return nil
 	}
-	span := ordered.Span{From: l.span.From + position, To: l.span.From + position + n}
-	if l.reversed {
-		span = ordered.Span{From: l.Len() - span.To, To: l.Len() - span.From}
-	}
 	rows, c := m.rowsFor(n), &m.cursor
-	c.Start(l.rows, span, l.reversed)
-	for i := 0; c.Next(); i++ {
-		l.split(m, &c.Row, &rows[i])
+	for i := 0; i < n; {
+		run := l.rows.run(l.span.From + position + i)
+		if run.To = min(run.To, run.From+n-i); l.reversed {
+			run = ordered.Span{From: l.Len() - run.To, To: l.Len() - run.From}
+		}
+		for c.Start(l.rows.all, run, l.reversed); c.Next(); i++ {
+			l.split(m, &c.Row, &rows[i])
+		}
 	}
 	rows[0].Rank = l.rank(m, position, &rows[0])
 	l.number(rows, position)
@@ -165,7 +169,7 @@ func (l *list) RankOf(m *Moment, text []byte) (int, error) {
 	if err != nil {
 		return 0, err
 	} else if l.def.fades() {
-		score = l.def.fade(m, score, m.Now)
+		score = l.def.fade(m, score, l.now)
 	}
 	if l.def.Ranks == ordinal {
 		return l.through(m, score) + 1, nil

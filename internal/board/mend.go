@@ -1,7 +1,6 @@
 package board
 
 import (
-	"bytes"
 	"errors"
 	"slices"
 
@@ -40,15 +39,25 @@ func (b *Board) spoil(s *series, t *table, source int64) {
 
 // Tend does a slice of the work that no command has to wait for, on a board that is otherwise up to date.
 func (b *Board) Tend(m *Moment) (rows int) {
-	rows = sweep(m, b.ids, sliceRows) + sweep(m, b.recent, sliceRows)
-	for len(b.stale) > 0 && rows < sliceRows {
-		t := b.stale[0]
-		if rows += 1 + b.mendSome(m, t.series, t.table, sliceRows); len(t.sources) == 0 {
-			b.stale = b.stale[1:]
+	rows = b.ids.sweep(m, sliceRows) + b.recent.sweep(m, sliceRows)
+	for each := b.unmended(); each != nil && rows < sliceRows; each = b.unmended() {
+		t := each.stale[0]
+		if rows += 1 + each.mendSome(m, t.series, t.table, sliceRows); len(t.sources) == 0 {
+			each.stale = each.stale[1:]
 		}
 	}
 	b.plan(m)
 	return rows
+}
+
+// unmended returns the board, or a publication of it, that has a stale table, if any has.
+func (b *Board) unmended() *Board {
+	if len(b.stale) > 0 {
+		return b
+	} else if i := slices.IndexFunc(b.published, func(p *Board) bool { return len(p.stale) > 0 }); i >= 0 {
+		return b.published[i]
+	}
+	return nil
 }
 
 // ready mends a table that is about to be read, unless it is nil.
@@ -75,7 +84,7 @@ func (b *Board) mendSome(m *Moment, s *series, t *table, rows int) (done int) {
 		t.sources = nil
 	}
 	var members [][]byte
-	kept := m.bytes
+	mark := m.Mark()
 	for len(t.sources) > 0 && done < rows {
 		source := b.periods.covering(t.sources[0])
 		if source == nil && t.sources[0] != itself {
@@ -85,7 +94,8 @@ func (b *Board) mendSome(m *Moment, s *series, t *table, rows int) (done int) {
 		if source == nil {
 			source = t
 		}
-		members, m.bytes = members[:0], kept
+		members = members[:0]
+		m.Reuse(mark)
 		t.cursor = source.entries().Scan(t.cursor, mendBatch, func(row ordered.Row) { members = append(members, m.clone(row.Name)) })
 		done += len(members) * b.expectMending(m, s, t, members)
 		for _, member := range members {
@@ -118,42 +128,16 @@ func (b *Board) expectMending(m *Moment, s *series, t *table, members [][]byte) 
 }
 
 func (b *Board) mend(m *Moment, s *series, t *table, member []byte) {
-	var c change
-	if b.open(m, &c, t, member); s.window != nil {
+	if s.window != nil {
+		var c change
+		b.open(m, &c, t, member)
 		b.combine(m, s, &c, member)
 		b.apply(m, member)
 	}
-	if b.def.Ranks != dense || !c.new.exists() {
-		return
-	}
-	t.rankings[0].noteScore(c.new.score)
-	for _, d := range b.inUse {
-		if l := c.new.labels.in(d); l != nil {
-			t.rankings[d].noteScore(m.join(l, c.new.score, nil))
+	if b.def.Ranks == dense {
+		for _, mv := range b.placesOf(m, t, member) {
+			b.recount(t.ranking(mv.dimension), &mv)
 		}
+		m.unstage()
 	}
-}
-
-// Trim drops a slice of the rows that max_size or drop_below has put out, and
-// reports whether none is left. Until then the board takes no command.
-func (b *Board) Trim(m *Moment) bool {
-	if !b.trimming {
-		return true
-	}
-	left, kept := m.slice(), m.bytes
-	for _, t := range b.periods.between(b.closed+1, never-1) {
-		for rows := t.entries(); rows.Len() > 0; left -= 1 + len(b.windows) + len(b.inUse) {
-			row := rows.At(rows.Len() - 1)
-			if (b.def.MaxSize == nil || rows.Len() <= *b.def.MaxSize) && (len(b.cutoff) == 0 || bytes.Compare(row.Key[:fadingBytes], b.cutoff) <= 0) {
-				break
-			} else if left <= 0 {
-				b.due = min(b.due, m.Now)
-				return false
-			}
-			m.bytes = kept
-			b.remove(m, t, m.clone(row.Name))
-		}
-	}
-	b.trimming, b.cutoff = false, b.cutoff[:0]
-	return true
 }

@@ -61,6 +61,15 @@ func (m *Moment) room(n int) []byte {
 	return m.bytes[from : from : from+n]
 }
 
+// A Mark is how much of a Moment's room is in use.
+type Mark struct{ bytes []byte }
+
+// Mark returns a mark for Reuse.
+func (m *Moment) Mark() Mark { return Mark{m.bytes} }
+
+// Reuse takes back the room that was used since a mark, so that a long loop needs no more than one round.
+func (m *Moment) Reuse(mark Mark) { m.bytes = mark.bytes }
+
 // clone copies bytes that a collection owns, and keeps nil apart from empty.
 func (m *Moment) clone(b []byte) []byte {
 	if len(b) == 0 {

@@ -67,7 +67,9 @@ func (b *Board) parts(member []byte, first, last int64, given part) []part {
 // fits reports whether a window can hold a member's part, wherever it stands from now on.
 func (b *Board) fits(m *Moment, s *series, member []byte, given part) bool {
 	w, first, last := s.window, int64(longBefore), int64(never)
-	if w.closes() {
+	if t := s.covering(given.period); t != nil {
+		first, last = t.first, t.last
+	} else if w.closes() {
 		n := b.numberAt(m, s, b.startOf(m, &b.periods, given.period))
 		if n < s.floor {
 			return true

@@ -66,7 +66,7 @@ func (b *Board) periodAt(m *Moment, at int64) int64 {
 	return b.numberAt(m, &b.periods, at)
 }
 
-// Due returns the time from which the board has something to do: for Trim, Advance or Tend.
+// Due returns the time from which the board has something to do: for CatchUp, Advance or Tend.
 func (b *Board) Due() int64 { return b.due }
 
 func (b *Board) closesAt() int64 {
@@ -77,21 +77,37 @@ func (b *Board) closesAt() int64 {
 }
 
 func (b *Board) plan(m *Moment) {
-	if b.due = min(b.end, b.closesAt(), sweepTime(b.ids), sweepTime(b.recent)); b.trimming || len(b.stale) > 0 {
+	b.due = min(b.end, b.closesAt(), b.publishAt)
+	// Work that is left counts as due now and no earlier, so that boards take turns at it.
+	if b.due = min(b.due, max(m.Now, min(b.ids.due(), b.recent.due()))); b.trimming || b.loading != nil || b.unmended() != nil {
 		b.due = min(b.due, m.Now)
 	}
 }
 
-// Advance ends and closes the periods whose time has come, and reports whether there were any.
+// Advance ends and closes the periods whose time has come, and publishes, and reports whether there was any of that to do.
 func (b *Board) Advance(m *Moment) bool {
-	if m.Now < min(b.end, b.closesAt()) {
+	now := m.Now
+	if now < min(b.end, b.closesAt(), b.publishAt) {
 		return false
 	}
+	if now >= b.publishAt {
+		// No score has come meanwhile, and only the last two publications can be read.
+		every := int64(*b.def.Publish)
+		for m.Now = max(b.publishAt, now-now%every-every); m.Now <= now; m.Now += every {
+			b.reach(m)
+			b.publish(m)
+		}
+		b.publishAt, m.Now = m.Now, now
+	}
+	b.reach(m)
+	return true
+}
+
+func (b *Board) reach(m *Moment) {
 	if m.Now >= b.end {
 		b.enter(m, b.numberAt(m, &b.periods, m.Now))
 	}
 	b.settle(m)
-	return true
 }
 
 // enter makes a later period the current one.
@@ -206,9 +222,9 @@ func (b *Board) parseID(m *Moment, s *series, id []byte) (int64, error) {
 	}
 	n, ok := b.calendar(s).ParseID(string(id))
 	if !ok {
-		return 0, errorf("%.64q is not the id of a period; the current one's is %s", id, b.id(m, s, s.current))
+		return 0, errorf("%.64q is not the id of a period; the current one's is %s, and PERIOD also takes current, previous and -n", id, b.id(m, s, s.current))
 	} else if right := b.id(m, s, n); right != string(id) {
-		return 0, errorf("no period has the id %.64q; the one that begins then or nearest before is %s", id, right)
+		return 0, errorf("no period has the id %.64q; a near one is %s", id, right)
 	}
 	return n, nil
 }
@@ -238,18 +254,16 @@ type Span struct {
 func (b *Board) Current(m *Moment) Span {
 	span := Span{ID: b.id(m, &b.periods, b.periods.current), Start: b.start, End: b.end, Endless: b.end == never}
 	if t := b.periods.covering(b.periods.current); t != nil {
-		span.Rows = t.entries().Len()
+		span.Rows = t.visible().Len()
 	}
 	return span
 }
 
 // Closed lists the closed periods, or a window's closed tables, that have scores and come after an id. Nil names neither.
 func (b *Board) Closed(m *Moment, window, after []byte) (spans []Span, err error) {
-	s, err := b.series(window)
+	s, err := b.closingSeries(window)
 	if err != nil {
 		return nil, err
-	} else if s.window != nil && !s.window.closes() {
-		return nil, errorf("the window %.64q never closes; only a calendar window of days, weeks, months or years has periods to list", s.name)
 	}
 	n := int64(longBefore)
 	if after != nil && b.def.Period != nil {
@@ -260,7 +274,7 @@ func (b *Board) Closed(m *Moment, window, after []byte) (spans []Span, err error
 			break
 		}
 		if t.entries().Len() > 0 {
-			spans = append(spans, Span{ID: b.id(m, s, t.n), Start: t.start, End: t.end, Rows: t.entries().Len()})
+			spans = append(spans, Span{ID: b.id(m, s, t.n), Start: t.start, End: t.end, Rows: t.visible().Len()})
 		}
 	}
 	return spans, err
@@ -274,6 +288,14 @@ func (b *Board) series(window []byte) (*series, error) {
 		return s, nil
 	}
 	return nil, errUnknown("window", window, "windows", b.def.windowNames())
+}
+
+func (b *Board) closingSeries(window []byte) (*series, error) {
+	s, err := b.series(window)
+	if err == nil && s.window != nil && !s.window.closes() {
+		return nil, errorf("the window %.64q never closes; only a calendar window of days, weeks, months or years does", s.name)
+	}
+	return s, err
 }
 
 func is(arg []byte, word string) bool {

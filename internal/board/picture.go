@@ -1,6 +1,7 @@
 package board
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 
@@ -26,13 +27,6 @@ func Restore(state []byte, next func() (*ordered.Collection, error)) (*Board, er
 	if b.code(c); c.err != nil {
 		return nil, c.err
 	}
-	b.listDimensions()
-	for s, t := range b.tables() {
-		if len(t.sources) > 0 {
-			b.stale = append(b.stale, staleTable{s, t})
-		}
-	}
-	b.crowded = true // until a write has looked
 	return b, nil
 }
 
@@ -50,23 +44,38 @@ func (b *Board) code(c *coder) {
 		given = b.def.given
 	}
 	if codeBytes(c, &given); c.reading {
-		if b.def, c.err = Parse(given); c.err != nil {
-			return
-		}
+		var err error
+		b.def, err = Parse(given)
+		c.err = cmp.Or(c.err, err)
 	}
 	largest, trimming := int64(math.Float64bits(b.largest)), c.flag(b.trimming)
-	c.ints(&b.start, &b.end, &b.closed, &b.closing, &b.due, &b.arrivals, &largest)
-	b.largest, b.trimming = math.Float64frombits(uint64(largest)), trimming
+	c.ints(&b.start, &b.end, &b.closed, &b.closing, &b.publishAt, &b.due, &b.frozen, &b.arrivals, &largest)
 	codeBytes(c, &b.cutoff)
 	codeList(c, &b.dimensions, func(name *string) { codeBytes(c, name) })
-	for _, each := range []**ordered.Collection{&b.members, &b.ids, &b.recent} {
-		c.collection(each)
-	}
+	c.collections(&b.members, &b.hidden, &b.ids.rows, &b.recent.rows, &b.imports)
+	c.ints(&b.ids.life, &b.ids.sweepAt, &b.recent.life, &b.recent.sweepAt)
 	b.periods.code(c)
-	codeList(c, &b.windows, func(s **series) {
-		fill(s).code(c)
-		(*s).window = b.def.Windows[(*s).name]
+	codeList(c, &b.windows, func(s **series) { fill(s).code(c) })
+	codeList(c, &b.published, func(p **Board) { fill(p).code(c) })
+	codeList(c, &b.seals, func(s *seal) {
+		codeBytes(c, &s.window)
+		codeBytes(c, &s.unit)
+		c.ints(&s.n)
+		fill(&s.copy).code(c)
 	})
+	if c.flag(b.loading != nil) {
+		l := fill(&b.loading)
+		c.collections(&l.rows)
+		c.ints(&l.period, &l.at, &l.steps)
+		codeList(c, &l.facts, func(fact *int64) { c.ints(fact) })
+	}
+	if c.reading && c.err == nil {
+		b.largest, b.trimming, b.crowded = math.Float64frombits(uint64(largest)), trimming, true
+		for _, s := range b.windows {
+			s.window = b.def.Windows[s.name]
+		}
+		b.derive()
+	}
 }
 
 func (s *series) code(c *coder) {
@@ -76,14 +85,21 @@ func (s *series) code(c *coder) {
 		t := fill(each)
 		c.ints(&t.n, &t.first, &t.last, &t.start, &t.end)
 		codeList(c, &t.sources, func(source *int64) { c.ints(source) })
+		c.collections(&t.seats)
 		codeList(c, &t.rankings, func(r *ranking) {
-			for _, each := range []**ordered.Collection{&r.rows, &r.scores} {
-				if c.flag(*each != nil) {
-					c.collection(each)
-				}
-			}
+			all := r.collections()
+			c.collections(all[:]...)
 		})
 	})
+}
+
+// collections codes those that are not nil.
+func (c *coder) collections(all ...**ordered.Collection) {
+	for _, each := range all {
+		if c.flag(*each != nil) {
+			c.collection(each)
+		}
+	}
 }
 
 func fill[T any](p **T) *T {
@@ -127,7 +143,7 @@ func codeBytes[T string | []byte](c *coder, b *T) {
 }
 
 func codeList[T any](c *coder, list *[]T, code func(*T)) {
-	if n := c.count(len(*list)); c.reading {
+	if n := c.count(len(*list)); c.reading && n > 0 {
 		*list = make([]T, n)
 	}
 	for i := range *list {

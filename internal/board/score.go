@@ -56,11 +56,11 @@ func (f *Field) parse(b, text []byte) ([]byte, error) {
 	case err == nil:
 		return f.store(b, uint64(v)^signBit), nil
 	case errors.Is(err, number.ErrInexact):
-		return nil, fmt.Errorf("%.64q %w: the field %.64q has %d; round it, or define more", text, err, f.Name, f.Decimals)
+		return nil, fmt.Errorf("%.64q %w: the field %.64q has %d; round it to that", text, err, f.Name, f.Decimals)
 	case errors.Is(err, number.ErrRange):
 		return nil, fmt.Errorf("%.64q %w: the field %.64q holds up to %s either way", text, err, f.Name, number.AppendScaled(nil, math.MaxInt64, f.Decimals))
 	default:
-		return nil, fmt.Errorf("%.64q %w; write the field %.64q like 900, -2 or 83.12", text, err, f.Name)
+		return nil, fmt.Errorf("%.64q %w; write the field %.64q like %s", text, err, f.Name, number.AppendScaled(nil, 8312, f.Decimals))
 	}
 }
 

@@ -17,7 +17,7 @@ func (b *Board) labelsOf(m *Moment, member []byte) labels {
 	}
 	var e entry
 	if b.def.Period == nil && b.def.find(b.periods.tables[0], member, &e) != 0 {
-		return m.clone(e.labels)
+		return m.clone(b.def.withoutCohort(e.labels))
 	}
 	var row ordered.Row
 	b.members.Get(member, &row)
@@ -31,6 +31,8 @@ func (b *Board) relabel(m *Moment, member []byte, segments []Segment) (ls labels
 		d, err := b.dimension(s.Dimension)
 		if err != nil {
 			return nil, false, err
+		} else if b.def.Cohorts != nil && d == cohortDimension {
+			return nil, false, errorf("the board picks each member's cohort; move the member in the dimension that cohorts.within names")
 		} else if err := checkName("a segment's value", s.Value); err != nil {
 			return nil, false, err
 		}
@@ -63,7 +65,9 @@ func (b *Board) label(m *Moment, member []byte, ls labels) {
 	relabel := func(s *series) {
 		for _, t := range s.tables[s.from(b.closed+1):] {
 			if b.open(m, &c, t, member); c.old.exists() {
-				c.new.labels = ls
+				if c.new.labels = ls; s.window == nil {
+					c.new.labels = b.seat(m, t, member, c.old.labels, ls)
+				}
 				m.stage(&c)
 			}
 		}
@@ -76,11 +80,11 @@ func (b *Board) label(m *Moment, member []byte, ls labels) {
 }
 
 func (b *Board) keepLabels(member []byte, ls labels) {
-	if b.def.Period == nil && b.periods.tables[0].entries().Get(member, new(ordered.Row)) {
+	if b.def.Period == nil && has(b.periods.tables[0].entries(), member) {
 		b.members.Delete(member)
 	} else {
 		b.members.Update(0, nil, member, ls)
-		b.crowded = b.crowded || !b.members.HasRoom(spareBytes)
+		b.watchRoom(b.members)
 	}
 }
 

@@ -12,12 +12,16 @@ import (
 // A clock that is a little fast should not lose its scores.
 const maxAhead = 5 * minute
 
+// An earlier time is most likely a count of seconds.
+const inSeconds = 1e10
+
 // A Submission is a score as it was sent. What was not sent is nil.
 type Submission struct {
 	Member, Score, ID, At, Meta []byte
 	Period                      []byte // of a correction
 	Segments                    []Segment
 	Backfill                    bool
+	bulk                        bool // one of many, which the rate does not count and whose ranks nobody reads
 }
 
 // A Segment is one value of a dimension.
@@ -58,7 +62,7 @@ func (b *Board) Submit(m *Moment, s *Submission, r *Result) error {
 	var id []byte
 	if s.ID != nil {
 		id = idName(m, s.Member, s.ID)
-		if period, used := recall(m, b.ids, id); used {
+		if period, used := b.ids.recall(m, id); used {
 			r.period, _ = binary.Varint(period)
 			t := b.periods.covering(r.period)
 			if err := b.ready(m, &b.periods, t); err != nil {
@@ -74,15 +78,15 @@ func (b *Board) Submit(m *Moment, s *Submission, r *Result) error {
 		return err
 	}
 	if id != nil {
-		b.remember(m, b.ids, id, binary.AppendVarint(m.room(binary.MaxVarintLen64), p.period), m.Now+int64(*b.def.Dedupe))
+		b.remember(m, &b.ids, id, binary.AppendVarint(m.room(binary.MaxVarintLen64), p.period), m.Now+int64(*b.def.Dedupe))
 	}
 	if p.recent != nil {
-		b.remember(m, b.recent, s.Member, p.recent, p.recentUntil)
+		b.remember(m, &b.recent, s.Member, p.recent, p.recentUntil)
 	}
 	if b.def.dropBelow != nil {
 		b.cutoff = append(b.cutoff[:0], b.def.fade(m, b.def.dropBelow, m.Now)...)
 	}
-	b.carryOut(m, &p, s.Member, r)
+	b.carryOut(m, &p, s, r)
 	r.Wrote = r.Wrote || id != nil || p.recent != nil || b.def.dropBelow != nil
 	return nil
 }
@@ -98,10 +102,8 @@ type plan struct {
 }
 
 func (b *Board) admitSubmission(m *Moment, s *Submission, p *plan) error {
-	score, err := b.def.parse(m, s.Score)
+	score, err := b.def.parseSubmitted(m, s.Score)
 	if err != nil {
-		return err
-	} else if err := b.def.admitBounds(score); err != nil {
 		return err
 	}
 	at := m.Now
@@ -111,14 +113,16 @@ func (b *Board) admitSubmission(m *Moment, s *Submission, p *plan) error {
 		} else if at > m.Now+maxAhead {
 			return errorf("AT is more than five minutes ahead of the server's clock, %s; check the sender's", calendar.AppendTime(nil, m.Now))
 		}
-		p.period = b.periodAt(m, at)
+		if p.period = b.periodAt(m, at); p.period <= b.closed && !s.Backfill && at > 0 && at < inSeconds {
+			return refuse(closed, "AT is %s, in a period that has closed; a number counts Unix milliseconds, not seconds", calendar.AppendTime(nil, at))
+		}
 	}
 	if p.labels, p.moves, err = b.relabel(m, s.Member, s.Segments); err != nil {
 		return err
 	} else if err := b.admitPeriod(m, p.period, s.Backfill); err != nil {
 		return err
 	}
-	if b.def.Rate != nil {
+	if b.def.Rate != nil && !s.bulk {
 		if p.recent, p.recentUntil, err = b.admitRate(m, s.Member); err != nil {
 			return err
 		}
@@ -179,17 +183,18 @@ func (d *Definition) keep(m *Moment, e, given *entry) (ok bool) {
 	return true
 }
 
-func (b *Board) carryOut(m *Moment, p *plan, member []byte, r *Result) {
-	if r.period, r.OldScore = p.period, p.old.score; p.old.exists() {
-		r.OldRank = b.rankOf(p.table, p.at, p.old.score)
+func (b *Board) carryOut(m *Moment, p *plan, s *Submission, r *Result) {
+	member := s.Member
+	if r.period, r.OldScore = p.period, p.old.score; p.old.exists() && !s.bulk {
+		r.OldRank = b.rankOf(m, p.table, p.at, b.def.key(m, &p.old), member)
+	}
+	if p.table == nil {
+		p.table = b.period(m, p.period)
 	}
 	if !p.old.exists() || p.period > b.closed {
-		p.new.labels = p.labels
+		p.new.labels = b.seat(m, p.table, member, p.old.labels, p.labels)
 	}
 	if r.Wrote = !p.new.equal(&p.old); r.Wrote {
-		if p.table == nil {
-			p.table = b.period(m, p.period)
-		}
 		if b.arrivals++; b.def.Period != nil {
 			b.largest = max(b.largest, b.def.size(p.new.score))
 		}
@@ -201,76 +206,30 @@ func (b *Board) carryOut(m *Moment, p *plan, member []byte, r *Result) {
 		r.Rank, r.Score = r.OldRank, r.OldScore
 		return
 	}
-	b.Trim(m)
 	// Rows that are still to be trimmed are all below it, unless it is one of them.
-	if r.Rank, r.Score = b.standing(m, p.table, member); b.trimming && len(b.cutoff) > 0 && bytes.Compare(r.Score, b.cutoff) > 0 {
-		r.Rank, r.Score = 0, nil
+	if b.trim(m); !s.bulk && !b.faded(p.new.score) {
+		r.Rank, r.Score = b.standing(m, p.table, member)
 	}
 }
 
 // standing returns a member's rank and score in a period, which may be nil.
 func (b *Board) standing(m *Moment, t *table, member []byte) (rank int, score []byte) {
 	var row ordered.Row
-	if t != nil {
-		if at := t.entries().Find(member, &row); at != 0 {
-			score = m.clone(row.Key[:b.def.scoreBytes])
-			rank = b.rankOf(t, at, score)
-		}
+	if at := t.visible().all.Find(member, &row); at != 0 {
+		return b.rankOf(m, t, at, row.Key, member), m.clone(row.Key[:b.def.scoreBytes])
 	}
-	return rank, score
+	return 0, nil
 }
 
-func (b *Board) rankOf(t *table, at ordered.Place, score []byte) int {
-	switch r := &t.rankings[0]; b.def.Ranks {
-	case ordinal:
-		return r.rows.RankAt(at) + 1
-	case competition:
-		return r.rows.Seek(score) + 1
+func (b *Board) rankOf(m *Moment, t *table, at ordered.Place, key, member []byte) int {
+	switch r := &t.rankings[0]; {
+	case b.hides(member):
+		return 0
+	case b.def.Ranks == ordinal:
+		return r.visible().rankAt(m, at, key, member) + 1
+	case b.def.Ranks == competition:
+		return r.visible().Seek(key[:b.def.scoreBytes]) + 1
 	default:
-		return r.scores.Seek(score) + 1
+		return r.visibleScores().Seek(key[:b.def.scoreBytes]) + 1
 	}
-}
-
-// Set makes a correction: it gives a member a score in a period, whatever the board's rules and guards say.
-func (b *Board) Set(m *Moment, s *Submission, r *Result) (err error) {
-	var p plan
-	score, err := b.def.parse(m, s.Score)
-	if err != nil {
-		return err
-	}
-	if p.period, err = b.choose(m, &b.periods, s.Period); err != nil {
-		return err
-	} else if p.period > b.periods.current {
-		return errorf("the period %.64q has not begun; the current one is %s", s.Period, b.id(m, &b.periods, b.periods.current))
-	} else if err := b.admitPeriod(m, p.period, true); err != nil {
-		return err
-	}
-	if b.def.fades() {
-		score = b.def.fade(m, score, m.Now)
-	}
-	b.open(m, &p.change, b.periods.covering(p.period), s.Member)
-	p.labels = b.labelsOf(m, s.Member)
-	if p.new.score, p.new.stamp, p.new.meta = score, (stamp{m.Now, b.arrivals + 1}), s.Meta; b.def.Keep == last {
-		p.new.latest = m.Now
-	}
-	if err := b.admitPlan(m, &p, s.Member); err != nil {
-		return err
-	}
-	b.carryOut(m, &p, s.Member, r)
-	return nil
-}
-
-// Remove takes a member out of a period, and reports whether it was there. Nil is the current period.
-func (b *Board) Remove(m *Moment, member, period []byte) (bool, error) {
-	n, err := b.choose(m, &b.periods, period)
-	return err == nil && b.remove(m, b.periods.covering(n), member), err
-}
-
-func (b *Board) remove(m *Moment, t *table, member []byte) bool {
-	var c change
-	if b.open(m, &c, t, member); c.old.exists() {
-		c.new = entry{}
-		b.store(m, &c, member, c.old.labels, false)
-	}
-	return c.old.exists()
 }

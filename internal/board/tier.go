@@ -30,7 +30,7 @@ func (l *list) cuts(m *Moment, cuts []cut) []cut {
 func (l *list) meeting(m *Moment, t *Tier) int {
 	switch {
 	case t.score != nil && l.def.fades():
-		return l.through(m, l.def.fade(m, t.score, m.Now))
+		return l.through(m, l.def.fade(m, t.score, l.now))
 	case t.score != nil:
 		return l.through(m, t.score)
 	case t.Top == nil || t.Top.of(l.Len()) >= l.Len():
@@ -87,16 +87,32 @@ func (d *Definition) tierNamed(name []byte) (int, error) {
 	return 0, errUnknown("tier", name, "tiers", names)
 }
 
-func (v *View) tierCuts(m *Moment) []cut {
-	if len(v.cut) == 0 {
-		whole := v.def.list(v.table, 0, nil)
-		v.cut = whole.cuts(m, v.cut)
+// tierCuts returns the cuts of a segment of the dimension that tiers are within, or for nil those of the whole.
+func (v *View) tierCuts(m *Moment, segment label) []cut {
+	if len(v.cut) == 0 || !bytes.Equal(segment, v.cutOf) {
+		whole := v.list
+		whole.segment(v.table, v.within, segment)
+		v.cut, v.cutOf = whole.cuts(m, v.cut[:0]), segment
 	}
 	return v.cut
 }
 
+// ownCuts returns the cuts that hold for all the view's rows, where there are such.
+func (v *View) ownCuts(m *Moment) []cut {
+	if v.within == 0 {
+		return v.tierCuts(m, nil)
+	}
+	return v.tierCuts(m, v.label)
+}
+
 func (v *View) tierOf(m *Moment, row *Row) int {
-	return slices.IndexFunc(v.tierCuts(m), func(c cut) bool { return c.key == nil || v.compare(row, &c) < 0 })
+	var cuts []cut
+	if v.within == 0 || v.within == v.dimension {
+		cuts = v.ownCuts(m)
+	} else if segment := v.entry(row).labels.in(v.within); segment != nil {
+		cuts = v.tierCuts(m, segment)
+	}
+	return slices.IndexFunc(cuts, func(c cut) bool { return c.key == nil || v.compare(row, &c) < 0 })
 }
 
 // Tier returns the name of a row's tier, which is empty if it has none.

@@ -77,7 +77,7 @@ func (b *Board) windowOver(m *Moment, s *series, p *table) *table {
 func (b *Board) follow(m *Moment, s *series, c, part *change) bool {
 	w, old, now := s.window, &part.old, &part.new
 	shown := c.old.exists() && old.exists() && c.old.stamp == old.stamp // the window has the old part's time
-	take := false
+	var take bool
 	switch weight := w.weight(c.table.last - part.table.n); {
 	case !c.old.exists() && (!now.exists() || w.RequireAll && old.exists()):
 		return true
@@ -104,7 +104,7 @@ func (b *Board) follow(m *Moment, s *series, c, part *change) bool {
 		w.take(&c.new, now)
 	}
 	if !c.old.exists() {
-		c.new.labels = now.labels
+		c.new.labels = b.def.withoutCohort(now.labels)
 	}
 	m.stage(c)
 	return true
@@ -135,7 +135,7 @@ func (b *Board) combine(m *Moment, s *series, c *change, member []byte) {
 		if parts++; parts == 1 || w.Combine == last || w.Combine == sum && e.stamp.before(part.stamp) || w.Combine != sum && w.prefers(&part, &e) {
 			w.take(&e, &part)
 		}
-		if e.labels = part.labels; w.Combine == sum {
+		if e.labels = b.def.withoutCohort(part.labels); w.Combine == sum {
 			e.score = b.def.add(m, e.score, part.score, w.weight(t.last-p.n))
 		}
 	}

@@ -37,11 +37,12 @@ type waiter struct {
 }
 
 func (w *waiter) timeOut() {
-	if w.nothing != nil {
+	switch {
+	case w.nothing != nil:
 		w.nothing(&w.out)
-	} else if w.wants == keyspace.None {
+	case w.wants == keyspace.None:
 		w.out.Int(0) // WAIT, which no replica answered
-	} else {
+	default:
 		w.out.NullArray()
 	}
 }

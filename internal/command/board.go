@@ -19,6 +19,9 @@ var boardCommands = []Command{
 	{Name: "lb.move", Arity: 5, Role: RoleWriter, Flags: Writes, Keys: oneKey, Run: changeBoard("lb.move", moveMember)},
 	{Name: "lb.remove", Arity: -3, Role: RoleWriter, Flags: deletes, Keys: oneKey, Run: changeBoard("lb.remove", removeMember), Ahead: aheadMember},
 	{Name: "lb.close", Arity: 3, Flags: deletes | Slow, Keys: oneKey, Run: changeBoard("lb.close", closePeriod)},
+	{Name: "lb.hide", Arity: 3, Flags: steady | Slow, Keys: oneKey, Run: changeBoard("lb.hide", hideMember(true))},
+	{Name: "lb.show", Arity: 3, Flags: deletes | Slow, Keys: oneKey, Run: changeBoard("lb.show", hideMember(false))},
+	{Name: "lb.seal", Arity: -3, Flags: steady | Slow, Keys: oneKey, Run: changeBoard("lb.seal", sealPeriod)},
 	{Name: "lb.advance", Arity: 2, Flags: replayed, Keys: oneKey, Run: changeBoard("", advanceBoard)},
 	{Name: "lb.facts", Arity: 2, Flags: replayed, Run: recallFacts},
 }
@@ -78,7 +81,7 @@ func (s *Session) update(e *entry, b *board.Board) error {
 	e.shard.Edit(&e.Value)
 	defer e.shard.Rearm(e.key, &e.Value)
 	m := s.moment()
-	if !b.Trim(m) {
+	if !b.CatchUp(m) {
 		return errAgain
 	}
 	if !s.replay && b.Advance(m) {
@@ -112,9 +115,26 @@ func (s *Session) Tend(stripe int) (more bool) {
 	return true
 }
 
+// findAsBoard is find for a key that must be missing or a board.
+func (s *Session) findAsBoard(key []byte) (*entry, error) {
+	e := s.find(key)
+	if e.Type != keyspace.Board && e.exists() {
+		return nil, errNoBoard(e)
+	}
+	return e, nil
+}
+
+func errNoBoard(e *entry) error {
+	remedy := "give the board another name"
+	if e.Type == keyspace.ZSet {
+		remedy = "create a board under another name, and fill it from this key with LB.LOAD"
+	}
+	return Error(fmt.Sprintf("WRONGTYPE %.128q holds a %s, where this needs a board; %s", e.key, e.Type, remedy))
+}
+
 // findBoard returns a key's board, which must exist, brought up to date.
 func (s *Session) findBoard(key []byte) (*entry, *board.Board, error) {
-	e, err := s.findAs(key, keyspace.Board)
+	e, err := s.findAsBoard(key)
 	if err != nil {
 		return nil, nil, err
 	} else if !e.exists() {
@@ -158,7 +178,7 @@ func createBoard(s *Session, args [][]byte) error {
 	if err != nil {
 		return err
 	}
-	e, err := s.findAs(args[1], keyspace.Board)
+	e, err := s.findAsBoard(args[1])
 	if err != nil {
 		return err
 	} else if !e.exists() {
@@ -166,7 +186,11 @@ func createBoard(s *Session, args [][]byte) error {
 		s.logFacts(s.db)
 		s.set(e, keyspace.OfBoard(b), zsetEvent, "lb.create")
 	} else if name := e.Board().Definition().Difference(def); name != "" {
-		return errorf("%s, which differs in %s; see it with LB.INFO, and change it with LB.ALTER", BoardExists, name)
+		remedy := "change it with LB.ALTER"
+		if e.Board().Definition().CanBecome(def) != nil {
+			remedy = "give the new board another name"
+		}
+		return errorf("%s, which differs in %s; see it with LB.INFO, and %s", BoardExists, name, remedy)
 	}
 	s.Out.OK()
 	return nil
@@ -208,6 +232,20 @@ func removeMember(s *Session, m *board.Moment, b *board.Board, args [][]byte) (b
 
 func closePeriod(s *Session, m *board.Moment, b *board.Board, args [][]byte) (bool, error) {
 	return s.flag(b.Close(m, args[2]))
+}
+
+func hideMember(hide bool) boardChange {
+	return func(s *Session, m *board.Moment, b *board.Board, args [][]byte) (bool, error) {
+		return s.flag(b.Hide(m, args[2], hide))
+	}
+}
+
+func sealPeriod(s *Session, m *board.Moment, b *board.Board, args [][]byte) (bool, error) {
+	q, err := s.parseQuery(args, 3, optWindow)
+	if err != nil {
+		return false, err
+	}
+	return s.flag(b.Seal(m, q.Window, args[2]))
 }
 
 func (s *Session) parseSubmission(args [][]byte) (*board.Submission, error) {

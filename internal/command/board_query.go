@@ -16,6 +16,9 @@ const (
 	optWindow
 	optSegment
 	optTier
+	optCohort
+	optPublished
+	optSealed
 	optCount
 	optOffset
 	optAfter
@@ -35,18 +38,20 @@ const (
 	withSegment
 	withTime
 	withPercentile
+	withChange
 
-	viewOptions  = optPeriod | optWindow | optSegment | optTier | optVerbose
-	extraOptions = withMeta | withProfile | withTier | withSegment | withTime | withPercentile
+	viewOptions  = optPeriod | optWindow | optSegment | optTier | optCohort | optPublished | optSealed | optVerbose
+	extraOptions = withMeta | withProfile | withTier | withSegment | withTime | withPercentile | withChange
 	rowOptions   = viewOptions | extraOptions
 )
 
 // Each option's usage is its word, and then one for each argument that it takes.
 var options = func() (all []optionForm) {
 	for i, usage := range []string{
-		"PERIOD p", "WINDOW name", "SEGMENT dimension value", "TIER name", "COUNT n", "OFFSET n", "AFTER last", "BLOCK ms",
+		"PERIOD p", "WINDOW name", "SEGMENT dimension value", "TIER name", "COHORT member", "PUBLISHED", "SEALED",
+		"COUNT n", "OFFSET n", "AFTER last", "BLOCK ms",
 		"SET key", "MEMBERS n", "SELF member", "ID id", "AT time", "SEGMENT dimension value", "META text", "BACKFILL", "VERBOSE",
-		"WITHMETA", "WITHPROFILE", "WITHTIER", "WITHSEGMENT dimension", "WITHTIME", "WITHPERCENTILE",
+		"WITHMETA", "WITHPROFILE", "WITHTIER", "WITHSEGMENT dimension", "WITHTIME", "WITHPERCENTILE", "WITHCHANGE",
 	} {
 		words := strings.Fields(usage)
 		all = append(all, optionForm{1 << i, strings.ToLower(words[0]), usage, len(words) - 1})
@@ -142,6 +147,12 @@ func (q *boardQuery) take(o option, args [][]byte) (more int, err error) {
 		q.Segment = board.Segment{Dimension: args[0], Value: args[1]}
 	case optTier:
 		q.Tier = args[0]
+	case optCohort:
+		q.Cohort = args[0]
+	case optPublished:
+		q.Published = true
+	case optSealed:
+		q.Sealed = true
 	case optCount:
 		q.rows, err = parseLimited("COUNT", args[0], 0, maxBoardRows)
 	case optOffset:
@@ -171,8 +182,8 @@ func (q *boardQuery) take(o option, args [][]byte) (more int, err error) {
 		if q.extras = append(q.extras, extra{o, args[0]}); len(q.extras) > maxExtras {
 			err = errorf("a row may have at most %d extras", maxExtras)
 		}
-	case withMeta, withProfile, withTier, withTime, withPercentile:
-		q.extras = append(q.extras, extra{option: o})
+	case withMeta, withProfile, withTier, withTime, withPercentile, withChange:
+		q.extras, q.Change = append(q.extras, extra{option: o}), q.Change || o == withChange
 	}
 	return more, err
 }

@@ -24,6 +24,8 @@ var boardReadCommands = []Command{
 	{Name: "lb.quantiles", Arity: -3, Role: RoleReader, Flags: Roams | Slow, Keys: oneKey, Run: readView(3, rowOptions, readQuantiles)},
 	{Name: "lb.segments", Arity: -3, Role: RoleReader, Flags: Slow, Keys: oneKey, Run: readView(3, viewOptions|optAfter|optCount, readSegments)},
 	{Name: "lb.watch", Arity: -3, Role: RoleReader, Flags: Roams, Keys: oneKey, Run: readView(3, rowOptions|optCount|optBlock, readChanges)},
+	{Name: "lb.export", Arity: -2, Role: RoleReader, Flags: Slow, Keys: oneKey, Run: readView(2, rowOptions&^withProfile, readAll)},
+	{Name: "lb.hidden", Arity: 2, Flags: Slow, Keys: oneKey, Run: listHidden},
 	{Name: "lb.periods", Arity: -2, Role: RoleReader, Flags: Slow, Keys: oneKey, Run: listPeriods},
 	{Name: "lb.info", Arity: 2, Role: RoleReader, Flags: Slow, Keys: oneKey, Run: describeBoard},
 }
@@ -78,12 +80,12 @@ func (r *reading) choose() (err error) {
 			err = r.view.Of(r.moment(), e.Board(), &r.Selector)
 		}
 	case keyspace.ZSet:
-		err = r.view.OfSortedSet(r.moment(), &e.Rows(&r.scratch).Rows, &r.Selector)
+		err = r.view.OfSortedSet(r.moment(), e.Rows(&r.scratch), &r.Selector)
 	case keyspace.None:
 		r.moment()
 		r.view.OfNothing()
 	default:
-		return errWrongType
+		return errNoBoard(e)
 	}
 	for _, e := range r.extras {
 		if err == nil && e.option == withSegment {
@@ -104,6 +106,42 @@ func aheadTop(l *lookahead, rows *ordered.Rows, args [][]byte) {
 		}
 		l.Range(rows, span)
 	}
+}
+
+// So many rows of an export are read at once.
+const exportBatch = 256
+
+func readAll(r *reading) error {
+	r.Out.Array(r.view.Len())
+	free := func() {}
+	if r.heavy(r.view.Len()) {
+		r.view, free = r.view.Detach(r.m)
+	}
+	r.do(r.view.Len(), func() {
+		defer free()
+		mark := r.m.Mark()
+		for from := 0; from < r.view.Len() && !r.overflowing(); from += exportBatch {
+			rows := r.view.Rows(r.m, from, exportBatch)
+			for i := range rows {
+				r.writeRow(&rows[i])
+				r.stream()
+			}
+			r.m.Reuse(mark)
+		}
+	})
+	return nil
+}
+
+func listHidden(s *Session, args [][]byte) error {
+	if !s.find(args[1]).exists() {
+		s.Out.Array(0)
+		return nil
+	}
+	_, b, err := s.findBoard(args[1])
+	if err == nil {
+		s.replyRange(b.Hidden(), whole(&b.Hidden().Rows), ascending, withName)
+	}
+	return err
 }
 
 func readRank(r *reading) error {
@@ -175,8 +213,8 @@ func readQuantiles(r *reading) error {
 }
 
 func readSegments(r *reading) error {
-	if r.find(r.args[1]).Type == keyspace.ZSet {
-		return errWrongType
+	if e := r.find(r.args[1]); e.Type == keyspace.ZSet {
+		return errNoBoard(e)
 	}
 	counts, err := r.view.Segments(r.m, r.args[2], r.after, r.countOr(1000))
 	r.Out.Array(len(counts))

@@ -19,15 +19,15 @@ func (s *Session) writeStanding(def *board.Definition, rank int, score []byte) {
 	if score == nil {
 		s.Out.Null()
 	} else {
-		s.writeScore(def, score)
+		s.writeScore(def, score, s.Now)
 	}
 }
 
-func (s *Session) writeScore(def *board.Definition, score []byte) {
+func (s *Session) writeScore(def *board.Definition, score []byte, now int64) {
 	if v, whole := def.Whole(score); whole {
 		s.Out.IntBulk(v)
 	} else {
-		s.writeMade(def.AppendScore(s.boards.text[:0], score, s.Now))
+		s.writeMade(def.AppendScore(s.boards.text[:0], score, now))
 	}
 }
 
@@ -55,8 +55,12 @@ func (r *reading) writeRows(rows []board.Row) error {
 
 func (r *reading) writeRow(row *board.Row) {
 	r.Out.Ranked(3+len(r.extras), row.Rank)
-	r.Out.Bulk(row.Member)
-	r.writeScore(r.view.Definition(), r.view.Score(row))
+	if r.view.Blank(row) {
+		r.Out.Null()
+	} else {
+		r.Out.Bulk(row.Member)
+	}
+	r.writeScore(r.view.Definition(), r.view.Score(row), r.view.Now())
 	for _, e := range r.extras {
 		r.writeExtra(row, e)
 	}
@@ -68,7 +72,7 @@ func (r *reading) writeExtra(row *board.Row, e extra) {
 		meta := r.view.Meta(row)
 		r.writeOptional(meta, meta != nil)
 	case withProfile:
-		r.writeProfile(row.Member)
+		r.writeProfile(row)
 	case withTier:
 		r.writeText(r.view.Tier(r.m, row))
 	case withSegment:
@@ -80,18 +84,24 @@ func (r *reading) writeExtra(row *board.Row, e extra) {
 		} else {
 			r.Out.Null()
 		}
+	case withChange:
+		if places, ok := r.view.Change(r.m, row); ok {
+			r.Out.Int(places)
+		} else {
+			r.Out.Null()
+		}
 	case withPercentile:
 		r.writeMade(number.AppendScaled(r.boards.text[:0], r.view.Percentile(r.m, row), 2))
 	}
 }
 
 func (r *reading) profileKey(member []byte) []byte {
-	r.boards.text = r.view.Definition().AppendProfileKey(r.boards.text[:0], member)
+	r.boards.text = r.view.Live().AppendProfileKey(r.boards.text[:0], member)
 	return r.boards.text
 }
 
 func (r *reading) reachProfiles(rows []board.Row) (err error) {
-	if r.given&withProfile != 0 && r.view.Definition().Profile != nil {
+	if r.given&withProfile != 0 && r.view.Live().Profile != nil {
 		for i := range rows {
 			err = cmp.Or(err, r.reach(r.profileKey(rows[i].Member)))
 		}
@@ -100,14 +110,14 @@ func (r *reading) reachProfiles(rows []board.Row) (err error) {
 }
 
 // writeProfile takes a key of another type for a missing hash, so that one member's cannot spoil a list.
-func (r *reading) writeProfile(member []byte) {
-	def := r.view.Definition()
-	if def.Profile == nil || r.overflowing() {
+func (r *reading) writeProfile(row *board.Row) {
+	def := r.view.Live()
+	if def.Profile == nil || r.view.Blank(row) || r.overflowing() {
 		r.Out.Null()
 		return
 	}
 	r.recent.shard, r.counted = nil, nil // the key's bytes are those of the one before
-	hash, err := r.read(r.profileKey(member), keyspace.Hash)
+	hash, err := r.read(r.profileKey(row.Member), keyspace.Hash)
 	switch r.recent.shard = nil; {
 	case err != nil:
 		r.Out.Map(0)

@@ -63,7 +63,8 @@ func isInteger(b []byte) bool {
 func (s *Session) encoding(e *entry) string {
 	if e.Type == keyspace.Board {
 		return "board"
-	} else if e.Type == keyspace.String {
+	}
+	if e.Type == keyspace.String {
 		switch {
 		case e.Form == formCompact && isInteger(e.Bytes):
 			return "int"

@@ -21,6 +21,8 @@ type Store struct {
 	Clock    Clock
 	Access   Access
 
+	Erasures atomic.Int64 // so far; the data folder has the members' bytes until the next snapshot
+
 	// TryLock is the engine's. It locks a stripe for the calling session's turn, unless that would wait.
 	TryLock func(stripe int) bool
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/laurel/laurel/internal/board"
 	"github.com/laurel/laurel/internal/hub"
 	"github.com/laurel/laurel/internal/keyspace"
 )
@@ -47,6 +48,7 @@ type turn struct {
 	owed       *keyspace.Promise // see Owes
 	again      bool              // the last call has to be run again
 	wanted     keyspace.Stripes  // by that call, besides its keys'
+	load       *board.Load       // that it has started
 	resumed    *waiter           // whose command is looking again
 	waiter     *waiter
 }
@@ -69,7 +71,7 @@ func (s *Session) Run(calls []Call) (ran int) {
 		if s.again {
 			break
 		}
-		ran, s.wanted, s.resumed = ran+1, 0, nil
+		ran, s.wanted, s.resumed, s.load = ran+1, 0, nil, nil
 		if s.waiter != nil || len(s.later) > 0 || len(s.Out.Buf) > maxTurnOutput || s.spent > maxTurnTime || s.Closing ||
 			len(s.Outbox) > told && s.Outbox[told:].Has(s.Mailbox) {
 			break
@@ -144,7 +146,7 @@ func (s *Session) admit(c *Call) error {
 // admitWrite refuses a write if there may be no room for it.
 func (s *Session) admitWrite(flags Flags, stripes keyspace.Stripes) error {
 	switch {
-	case flags&deletes != Writes:
+	case flags&deletes != Writes || s.load != nil:
 		return nil
 	case flags&steady == Writes && s.store.outOfMemory():
 		return errOutOfMemory

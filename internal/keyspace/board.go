@@ -41,3 +41,11 @@ func (s *Stripe) Alarmed(now int64) (db int, key []byte, ok bool) {
 	}
 	return db, bytes.Clone(key), ok
 }
+
+// Boards returns the keys of the shard's boards, overdue or not.
+func (s *Shard) Boards() (keys [][]byte) {
+	for row := range s.alarms.All() {
+		keys = append(keys, bytes.Clone(row.Name))
+	}
+	return keys
+}

@@ -52,6 +52,9 @@ func (p *paged) free() {
 			}
 		}
 	}
+	if p.arena.views != nil {
+		p.arena.views.end()
+	}
 }
 
 func (p *paged) hash(name []byte) uint64 {

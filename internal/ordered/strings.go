@@ -9,9 +9,6 @@ var Strings = Shape{Repeats: true}
 // Insert adds a string, which must be new.
 func (c *Collection) Insert(s []byte) { c.Put(nil, s) }
 
-// Has reports whether any row's key and name start with a prefix.
-func (r *Rows) Has(prefix []byte) bool { return r.Prefixed(prefix).Len() > 0 }
-
 // Remove takes out a string, which must be there.
 func (c *Collection) Remove(s []byte) {
 	rank := c.Seek(s)

@@ -16,7 +16,9 @@ type table struct {
 
 	kind   int         // which of the collection's tables this is
 	views  *views      // nil until the first view
-	frozen []page.Addr // addr as the latest view took it; nil once all have closed
+	frozen []page.Addr // addr as the latest view took it; once all have closed, borrowed
+
+	borrowed []page.Addr // in a fork, the pages that it started with, which are not its to change or free
 }
 
 func (t *table) size(a page.Addr) int {
@@ -47,7 +49,13 @@ func (t *table) unshare(id uint32) {
 		fresh := page.Alloc(size)
 		copy(fresh.Bytes(size), old.Bytes(size))
 		t.set(id, fresh)
-		t.views.retire(retired{t.kind, id, old})
+		t.retire(id, old)
+	}
+}
+
+func (t *table) retire(id uint32, a page.Addr) {
+	if int(id) >= len(t.borrowed) || t.borrowed[id] != a {
+		t.views.retire(retired{t.kind, id, a})
 	}
 }
 
@@ -91,7 +99,7 @@ func (t *table) release(id uint32) {
 	a := t.addr[id]
 	t.bytes -= t.size(a)
 	if t.shared(id) {
-		t.views.retire(retired{t.kind, id, a})
+		t.retire(id, a)
 	} else {
 		page.Free(a)
 	}

@@ -26,6 +26,9 @@ type views struct {
 	mu   sync.Mutex
 	open []*View
 	any  atomic.Bool
+
+	base  *View // that a fork borrows from
+	ended bool
 }
 
 // View takes a picture in O(1). While it is open, the first change to a page copies the page.
@@ -81,6 +84,7 @@ func (v *View) Close() {
 		page.Free(r.addr)
 	}
 	*v = View{}
+	vs.closeBase()
 }
 
 // adopt makes v answer for a page, if v can reach it.
@@ -107,7 +111,7 @@ func (p *paged) thaw() {
 	p.memo = nil
 	if p.arena.frozen != nil && !p.arena.views.any.Load() {
 		for _, t := range p.tables() {
-			t.frozen = nil
+			t.frozen = t.borrowed
 		}
 	}
 }

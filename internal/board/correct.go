@@ -1,0 +1,58 @@
+package board
+
+// Set makes a correction: it gives a member a score in a period, whatever the board's rules and guards say.
+func (b *Board) Set(m *Moment, s *Submission, r *Result) (err error) {
+	var p plan
+	if _, err := b.def.parse(m, s.Score); err != nil {
+		return err
+	} else if p.period, err = b.chooseForCorrection(m, s.Period); err != nil {
+		return err
+	} else if err := b.admitCorrection(m, s, &p); err != nil {
+		return err
+	}
+	b.carryOut(m, &p, s, r)
+	return nil
+}
+
+func (b *Board) chooseForCorrection(m *Moment, period []byte) (int64, error) {
+	n, err := b.choose(m, &b.periods, period)
+	if err != nil {
+		return 0, err
+	} else if n > b.periods.current {
+		return 0, errorf("the period %.64q has not begun; the current one is %s", period, b.id(m, &b.periods, b.periods.current))
+	}
+	return n, b.admitPeriod(m, n, true)
+}
+
+func (b *Board) admitCorrection(m *Moment, s *Submission, p *plan) error {
+	score, err := b.def.parse(m, s.Score)
+	if err != nil {
+		return err
+	} else if b.def.fades() {
+		score = b.def.fade(m, score, m.Now)
+	}
+	b.open(m, &p.change, b.periods.covering(p.period), s.Member)
+	p.labels = b.labelsOf(m, s.Member)
+	if p.new.score, p.new.stamp, p.new.meta = score, (stamp{m.Now, b.arrivals + 1}), s.Meta; b.def.Keep == last {
+		p.new.latest = m.Now
+	}
+	return b.admitPlan(m, p, s.Member)
+}
+
+// Remove takes a member out of a period, and reports whether it was there. Nil is the current period.
+func (b *Board) Remove(m *Moment, member, period []byte) (bool, error) {
+	n, err := b.choose(m, &b.periods, period)
+	return err == nil && b.remove(m, b.periods.covering(n), member), err
+}
+
+func (b *Board) remove(m *Moment, t *table, member []byte) bool {
+	var c change
+	if b.open(m, &c, t, member); !c.old.exists() {
+		return false
+	}
+	if c.new = (entry{}); b.def.Cohorts != nil {
+		t.setSeat(m.join([]byte(formerSeats), member, nil), c.old.labels.in(cohortDimension))
+	}
+	b.store(m, &c, member, b.def.withoutCohort(c.old.labels), false)
+	return true
+}

@@ -1,0 +1,107 @@
+package command
+
+import (
+	"github.com/laurel/laurel/internal/board"
+	"github.com/laurel/laurel/internal/keyspace"
+)
+
+var boardBulkCommands = []Command{
+	{Name: "lb.import", Arity: -3, Flags: Writes | Slow, Keys: oneKey, Run: changeBoard("lb.import", importRows)},
+	{Name: "lb.load", Arity: -3, Flags: Writes | Slow, Keys: twoKeys, Run: loadSortedSet},
+}
+
+const errImport = Error("ERR write LB.IMPORT board file [first [WITHTIME] [WITHMETA] [WITHSEGMENT dimension]... ROWS member score [extra]... ...]")
+
+func importRows(s *Session, m *board.Moment, b *board.Board, args [][]byte) (bool, error) {
+	taken, err := b.Imported(args[2])
+	if err != nil {
+		return false, err
+	} else if len(args) == 3 {
+		s.Out.Int(taken)
+		return false, nil
+	}
+	head := 4
+	for ; head < len(args) && !Is(args[head], "rows"); head++ {
+		head += count(Is(args[head], "withsegment"))
+	}
+	first, err := parseAtLeast(args[3], 0, errImport)
+	if err != nil || head >= len(args) {
+		return false, errImport
+	}
+	q, err := s.parseQuery(args[:head], 4, withTime|withMeta|withSegment)
+	if err != nil {
+		return false, err
+	}
+	cells, width := args[head+1:], 2+len(q.extras)
+	switch {
+	case len(cells)%width != 0:
+		return false, errImport
+	case len(cells)/width > maxBoardRows:
+		return false, errorf("LB.IMPORT takes at most %d rows at a time", maxBoardRows)
+	case first > taken:
+		return false, errorf("the board has taken only %d of the file's rows, so a batch cannot start after %d", taken, first)
+	}
+	m.Patient = true
+	reached, refusal := b.Import(m, args[2], first+len(cells)/width, func(row int, sub *board.Submission) {
+		readImported(cells[(row-first)*width:], q.extras, sub)
+	})
+	s.Out.Pair()
+	if s.Out.Int(reached); refusal == nil {
+		s.Out.Null()
+	} else {
+		s.Out.String(refusal.Error())
+	}
+	return reached > taken, nil
+}
+
+func readImported(cells [][]byte, extras []extra, sub *board.Submission) {
+	sub.Member, sub.Score, sub.At, sub.Meta, sub.Segments = cells[0], cells[1], nil, nil, sub.Segments[:0]
+	for i, e := range extras {
+		switch cell := cells[2+i]; {
+		case len(cell) == 0:
+		case e.option == withTime:
+			sub.At = cell
+		case e.option == withMeta:
+			sub.Meta = cell
+		default:
+			sub.Segments = append(sub.Segments, board.Segment{Dimension: e.dimension, Value: cell})
+		}
+	}
+}
+
+// loadSortedSet is logged as it starts the load, and is then run again until that has ended.
+func loadSortedSet(s *Session, args [][]byte) error {
+	if s.load == nil {
+		if err := s.startLoad(args); err != nil {
+			return err
+		}
+	} else if e := s.find(args[1]); e.Type == keyspace.Board {
+		_ = s.update(e, e.Board()) // one that has been renamed meanwhile is tended like any other
+	}
+	n, ended, err := s.load.Outcome()
+	if !ended {
+		return errAgain
+	}
+	if s.load = nil; err != nil && !s.replay {
+		return err
+	}
+	s.Out.Int(n)
+	return nil
+}
+
+func (s *Session) startLoad(args [][]byte) error {
+	q, err := s.parseQuery(args, 3, optPeriod)
+	if err != nil {
+		return err
+	} else if _, _, err := s.findBoard(args[1]); err != nil {
+		return err
+	}
+	source, err := s.read(args[2], keyspace.ZSet)
+	if err != nil {
+		return err
+	}
+	return changeBoard("lb.load", func(s *Session, m *board.Moment, b *board.Board, _ [][]byte) (bool, error) {
+		s.load, err = b.Load(m, source, q.Period)
+		return err == nil, err
+	})(s, args)
+}
