@@ -12,7 +12,7 @@ linters:
       rules:
         leaves:
           list-mode: lax
-          files: ["**/internal/page/**", "**/internal/number/**", "**/internal/glob/**", "**/internal/calendar/**", "**/internal/testclient/**", "**/internal/web/**"]
+          files: ["**/internal/page/**", "**/internal/number/**", "**/internal/glob/**", "**/internal/calendar/**", "**/internal/testclient/**", "**/internal/web/console/**"]
           deny: &laurel [{pkg: github.com/laurel/laurel, desc: see docs/architecture.md}]
         vfs:
           list-mode: lax
@@ -102,6 +102,15 @@ linters:
             - github.com/laurel/laurel/internal/command
             - github.com/laurel/laurel/internal/keyspace
             - github.com/laurel/laurel/internal/page
+        web:
+          list-mode: lax
+          files: ["**/internal/web/*.go", "!$test"]
+          deny: *laurel
+          allow:
+            - github.com/laurel/laurel/internal/board
+            - github.com/laurel/laurel/internal/command
+            - github.com/laurel/laurel/internal/tabular
+            - github.com/laurel/laurel/internal/web/console
         server:
           list-mode: lax
           files: ["**/internal/server/**"]

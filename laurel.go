@@ -8,7 +8,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"net"
-	"net/http"
 	"sync"
 	"time"
 
@@ -33,7 +32,7 @@ type Server struct {
 	journal *journal.Journal
 	saver   *saver
 	resp    *server.Server
-	http    *http.Server
+	http    *web.Server
 
 	stop       context.CancelFunc
 	stopping   <-chan struct{}
@@ -46,7 +45,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	if err := config.complete(); err != nil {
 		return nil, err
 	}
-	s := &Server{engine: engine.New(command.NewStore(config.Logger)), http: web.NewServer()}
+	s := &Server{engine: engine.New(command.NewStore(config.Logger))}
 	s.engine.Store.Clock.Manual = config.Clock == ClockManual
 	if err := s.engine.Store.Access.SetPasswords(config.ReadPassword, config.WritePassword, config.Password); err != nil {
 		return nil, err
@@ -58,6 +57,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	s.engine.Attach(s.journal)
 	s.saver = newSaver(s.engine, s.journal, config)
 	s.resp = server.New(s.engine, config.Logger, config.limits)
+	s.http = web.New(web.Config{Engine: s.engine, Store: s.engine.Store, Version: Version, Logger: config.Logger, Limits: web.DefaultLimits})
 	s.engine.Store.Settings.MaxMemory.Store(config.MaxMemory)
 	s.close = sync.OnceValue(s.shutDown)
 	ctx, s.stop = context.WithCancel(ctx)
@@ -66,7 +66,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	s.resp.AddCommands(server.Facts{Version: Version, Port: port, Fsync: config.Fsync, Stop: s.stop}, s.saver)
 
 	s.background.Go(func() { s.resp.Serve(s.respListener, config.tls) })
-	s.background.Go(func() { _ = s.http.Serve(s.httpListener) })
+	s.background.Go(func() { s.http.Serve(s.httpListener) })
 	s.background.Go(func() { s.engine.Maintain(ctx) })
 	s.background.Go(func() { s.saver.run(ctx) })
 	context.AfterFunc(ctx, func() { _ = s.Close() })
@@ -113,7 +113,7 @@ func (s *Server) Close() error { return s.close() }
 
 func (s *Server) shutDown() error {
 	s.stop()
-	err := errors.Join(s.respListener.Close(), s.http.Close())
+	err := s.respListener.Close()
 	// Clients may be waiting on a full disk, or on a script that will not end. The
 	// log is closed first, so that none of a script that is cut short is kept.
 	abandon := sync.OnceFunc(func() {
@@ -124,7 +124,10 @@ func (s *Server) shutDown() error {
 		abandon()
 	}
 	giveUp := time.AfterFunc(stopTimeout, abandon)
-	s.resp.Close()
+	var ports sync.WaitGroup
+	ports.Go(s.http.Close)
+	ports.Go(s.resp.Close)
+	ports.Wait()
 	giveUp.Stop()
 	s.background.Wait()
 	if s.journal.Stats().LogBytes > 0 && s.journal.Admit() == nil {

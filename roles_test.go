@@ -18,7 +18,7 @@ import (
 var mayRun = map[command.Role]string{
 	command.RoleNone: `auth hello quit reset`,
 	command.RoleReader: `
-		lb.among lb.around lb.count lb.info lb.periods lb.quantiles lb.rank lb.rankof lb.segments lb.top lb.watch
+		lb.among lb.around lb.count lb.info lb.list lb.periods lb.public lb.quantiles lb.rank lb.rankof lb.segments lb.top lb.watch
 		zcard zcount zdiff zinter zintercard zlexcount zmscore zrandmember zrange zrangebylex zrangebyscore zrank
 		zrevrange zrevrangebylex zrevrangebyscore zrevrank zscan zscore zunion
 		get getrange lcs mget strlen substr

@@ -9,6 +9,7 @@ package engine
 import (
 	"math/bits"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/laurel/laurel/internal/command"
@@ -40,8 +41,9 @@ type Engine struct {
 
 type stripe struct {
 	sync.Mutex
-	position uint64   // of the last record that changed it
-	_        [48]byte // a cache line each, or cores on different stripes would slow each other
+	position uint64       // of the last record that changed it
+	busy     atomic.Int64 // see Busy
+	_        [40]byte     // a cache line each, or cores on different stripes would slow each other
 }
 
 // New returns an empty engine. Restore and Replay may fill it, and then it needs Attach.
@@ -69,8 +71,12 @@ func (e *Engine) Run(s *command.Session, calls []command.Call) int {
 			n++
 		}
 	}
+	start := sampleTurn()
 	e.begin(s, held)
 	n = s.Run(calls[:n])
+	if start != 0 {
+		e.charge(s.Held(), start)
+	}
 	e.end(s)
 	if s.Unfinished() {
 		s.Finish(newPacer())
