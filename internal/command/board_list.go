@@ -120,7 +120,7 @@ func (h *keyRuns) Pop() (last any) {
 }
 
 // ErrPrivate is the same for a board that is not public and for a key that is no board, so that names cannot be probed.
-const ErrPrivate = Error(`NOPERM there is no public board of that name; a board is public if its definition has "public":true`)
+const ErrPrivate = Error(`NOBOARD there is no public board of that name; a board is public if its definition has "public":true`)
 
 // readPublic is LB.PUBLIC board [read argument...]. It makes one of the reads that anyone
 // may make of a public board, and checks that it is one under the same lock.
