@@ -70,8 +70,8 @@ func (p *paged) checkNode(level int, id uint32, refs *[]ref, nodes map[*table]in
 	for i, s := range p.gather(nil, level, id) {
 		var row probe
 		row.aim(p.order(s.entry.ref()), s.entry.ref())
-		if row.comparePrefix(n) != 0 || row.entryIn(n) != s.entry {
-			return fmt.Errorf("entry %d at level %d has the wrong prefix or head", i, level)
+		if row.comparePrefix(n) != 0 || row.entryIn(n) != s.entry || level > 0 && neckOf(row.order, n) != s.neck {
+			return fmt.Errorf("entry %d at level %d has the wrong prefix, head or neck", i, level)
 		}
 		if level == 0 {
 			*refs = append(*refs, row.at)

@@ -59,7 +59,7 @@ func (p *paged) follow(r route, to *probe, way *path) bool {
 		id, r = b.child[i], r>>stepBits
 	}
 	leaf := p.leaf(id)
-	i := p.search(leaf, to)
+	i := p.search(leaf, nil, to)
 	way[0].id, way[0].i = id, int32(i)
 	return i > 0 && i < int(leaf.n)
 }

@@ -157,7 +157,7 @@ func descendAll(walks []walk) {
 				if w.span.Len() > 0 {
 					from = leafBytes // a rank needs the counts and not the entries
 				}
-				page.Prefetch(w.in.branches.addr[w.id]+page.Addr(from), (branchBytes-from)/cacheLine)
+				page.Prefetch(w.in.branches.addr[w.id]+page.Addr(from), (int(unsafe.Offsetof(branch{}.neck))+cacheLine-1-from)/cacheLine)
 			}
 		}
 	}

@@ -11,7 +11,7 @@ import (
 
 const (
 	leafBytes   = 512
-	branchBytes = 1024
+	branchBytes = 2048
 	nodeSlots   = 60
 	maxEntries  = nodeSlots - 1 // the last slot always holds noEntry, which ends a search
 	maxPrefix   = 28
@@ -34,6 +34,35 @@ type branch struct {
 	node
 	before [nodeSlots]uint32 // rows under the children before each; the total, from n on
 	child  [nodeSlots]uint32
+
+	// The rows under one branch may differ early and then late, as do those of several
+	// segments, so that their heads tie. Reading each of them would cost a wait for memory.
+	neck [nodeSlots]neck
+}
+
+// A neck is the sixteen bytes of a row's order that follow its head.
+type neck [2]uint64
+
+func neckOf(order []byte, n *node) neck {
+	var b [16]byte
+	copy(b[:], order[min(int(n.prefixLen)+headBytes, len(order)):])
+	return neck{binary.BigEndian.Uint64(b[:]), binary.BigEndian.Uint64(b[8:])}
+}
+
+// narrow returns which of some entries, whose heads are the probe's, also have its neck.
+func (b *branch) narrow(to *probe, low, high int) (from, past int) {
+	want := neckOf(to.order, &b.node)
+	for past = high; low < past; {
+		if mid := (low + past) / 2; b.neck[mid][0] < want[0] || b.neck[mid][0] == want[0] && b.neck[mid][1] < want[1] {
+			low = mid + 1
+		} else {
+			past = mid
+		}
+	}
+	for past < high && b.neck[past] == want {
+		past++
+	}
+	return low, past
 }
 
 // An entry is a head, four bytes of a row's order, and then its ref.
@@ -91,8 +120,8 @@ func countBelow[T entry | uint32](slots *[nodeSlots]T, v T) int {
 	return i + below(last[0], v) + below(last[1], v) + below(last[2], v)
 }
 
-// search returns how many of a node's entries come before the probe, or are its row.
-func (p *paged) search(n *node, to *probe) int {
+// search returns how many of a node's entries come before the probe, or are its row. The branch is nil for a leaf.
+func (p *paged) search(n *node, b *branch, to *probe) int {
 	if c := to.comparePrefix(n); c != 0 {
 		return int(n.n) * max(c, 0)
 	}
@@ -106,6 +135,9 @@ func (p *paged) search(n *node, to *probe) int {
 	high := int(n.n)
 	if head := want | math.MaxUint32; head != noEntry {
 		high = countBelow(&n.entry, head)
+	}
+	if b != nil {
+		low, high = b.narrow(to, low, high)
 	}
 	if to.at != 0 {
 		if i := slices.Index(n.entry[low:high], want); i >= 0 {
@@ -150,6 +182,7 @@ type slot struct {
 	entry       entry
 	prefixLen   uint16 // that its head follows
 	child, rows uint32
+	neck        neck
 }
 
 func slotFor(at ref) slot { return slot{entry: entry(at), prefixLen: math.MaxUint16} }
@@ -159,13 +192,13 @@ func (p *paged) gather(slots []slot, level int, id uint32) []slot {
 	if level == 0 {
 		n := p.leaf(id)
 		for _, e := range n.entry[:n.n] {
-			slots = append(slots, slot{e, n.prefixLen, 0, 1})
+			slots = append(slots, slot{entry: e, prefixLen: n.prefixLen, rows: 1})
 		}
 		return slots
 	}
 	b := p.branch(id)
 	for i, e := range b.entry[:b.n] {
-		slots = append(slots, slot{e, b.prefixLen, b.child[i], b.before[i+1] - b.before[i]})
+		slots = append(slots, slot{e, b.prefixLen, b.child[i], b.before[i+1] - b.before[i], b.neck[i]})
 	}
 	return slots
 }
@@ -180,15 +213,18 @@ func (p *paged) fill(level int, id uint32, slots []slot) slot {
 		row.aim(p.order(slots[len(slots)-1].entry.ref()), 0)
 		n.prefixLen = uint16(copy(n.prefix[:], first.start[:sharedLen(&first, &row)]))
 	}
-	for _, s := range slots {
-		if s.prefixLen != n.prefixLen {
-			prefetch(p.arena.locate(s.entry.ref()))
+	for i := range slots {
+		if slots[i].prefixLen != n.prefixLen {
+			prefetch(p.arena.locate(slots[i].entry.ref()))
 		}
 	}
-	for i, s := range slots {
+	for i := range slots {
+		s := &slots[i]
 		if s.prefixLen != n.prefixLen {
 			row.aim(p.order(s.entry.ref()), s.entry.ref())
-			s.entry = row.entryIn(n)
+			if s.entry = row.entryIn(n); level > 0 {
+				s.neck = neckOf(row.order, n)
+			}
 		}
 		n.entry[i] = s.entry
 	}
@@ -201,9 +237,9 @@ func (p *paged) fill(level int, id uint32, slots []slot) slot {
 		b := p.branch(id)
 		own.rows = 0
 		for i := range nodeSlots {
-			b.before[i], b.child[i] = own.rows, 0
+			b.before[i], b.child[i], b.neck[i] = own.rows, 0, neck{}
 			if i < len(slots) {
-				b.child[i] = slots[i].child
+				b.child[i], b.neck[i] = slots[i].child, slots[i].neck
 				own.rows += slots[i].rows
 			}
 		}

@@ -40,7 +40,7 @@ func (p *paged) writeNode(level int, id uint32) *node {
 }
 
 // childFor returns which child of a branch the probe falls under.
-func (p *paged) childFor(b *branch, to *probe) int { return max(p.search(&b.node, to), 1) - 1 }
+func (p *paged) childFor(b *branch, to *probe) int { return max(p.search(&b.node, b, to), 1) - 1 }
 
 // childAt returns which child of a branch holds the row with that rank under it.
 func (b *branch) childAt(rank int) int { return countBelow(&b.before, uint32(rank)+1) - 1 }
@@ -68,7 +68,7 @@ func (p *paged) descend(to *probe, way *path) {
 		way[level].id, way[level].i = id, int32(i)
 		id = b.child[i]
 	}
-	way[0].id, way[0].i = id, int32(p.search(p.leaf(id), to))
+	way[0].id, way[0].i = id, int32(p.search(p.leaf(id), nil, to))
 }
 
 func (p *paged) leafAt(rank int) (leaf *node, i int) {
@@ -123,7 +123,7 @@ func (p *paged) land(at ref, way *path) {
 	var to probe
 	to.aim(p.order(at), at)
 	leaf := p.leaf(way[0].id)
-	if i := p.search(leaf, &to); way[0].i > 0 && i > 0 && i < int(leaf.n) {
+	if i := p.search(leaf, nil, &to); way[0].i > 0 && i > 0 && i < int(leaf.n) {
 		p.insertEntry(way, i, &to)
 		return
 	}
@@ -174,7 +174,9 @@ func (p *paged) setEntry(way *path, level, i int, to *probe) {
 	for {
 		id := way[level].id
 		if n := p.writeNode(level, id); to.comparePrefix(n) == 0 {
-			n.entry[i] = to.entryIn(n)
+			if n.entry[i] = to.entryIn(n); level > 0 {
+				p.branch(id).neck[i] = neckOf(to.order, n)
+			}
 		} else {
 			p.shortenPrefix(level, id, i, to.at)
 		}
