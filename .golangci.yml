@@ -43,6 +43,7 @@ linters:
           files: ["**/internal/tabular/**"]
           deny: *laurel
           allow:
+            - github.com/laurel/laurel/internal/calendar
             - github.com/laurel/laurel/internal/number
         hub:
           list-mode: lax

@@ -14,3 +14,10 @@ func needsGuard(text []byte) bool {
 	}
 	return false
 }
+
+func unguard(text []byte) []byte {
+	if len(text) > 0 && text[0] == guard && needsGuard(text) {
+		return text[1:]
+	}
+	return text
+}

@@ -1,0 +1,160 @@
+package tabular
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"unicode/utf8"
+)
+
+// records gives the wanted cells of each of a file's rows, as they were written.
+type records struct {
+	*scanner
+	*layout
+	o       *Options
+	columns []string
+
+	wanted  [][]byte
+	literal []bool // the cell is a JSON number, which has one reading
+	ascii   bool
+
+	width  int // of the first row
+	object map[string]json.RawMessage
+	met    []bool   // some object has had the column
+	keys   []string // of the first object
+}
+
+func openRecords(src io.Reader, o *Options) (*records, error) {
+	text, err := decode(src, o.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	r := &records{o: o, columns: o.columns()}
+	if r.scanner, err = newScanner(text); err != nil {
+		return nil, err
+	} else if r.layout, err = findLayout(r.scanner, o); err != nil {
+		return nil, err
+	}
+	r.separator = r.splitAt
+	r.wanted, r.literal, r.met = make([][]byte, len(r.columns)), make([]bool, len(r.columns)), make([]bool, len(r.columns))
+	return r, nil
+}
+
+// next moves to the next row that is not blank. It returns a malformed, io.EOF, or what ends the reading.
+func (r *records) next() error {
+	for {
+		err := r.scan()
+		if err != nil && !isMalformed(err) {
+			return err
+		} else if r.o.LastLine > 0 && r.line > r.o.LastLine {
+			return io.EOF
+		}
+		// An export may hold the replacement character, since a player may choose it.
+		if r.ascii = isASCII(r.raw); !r.ascii && !r.o.Verbatim && !isText(r.raw) && (!r.exported || r.o.Encoding != "" || !utf8.Valid(r.raw)) {
+			return errEncoding(r.line)
+		}
+		switch {
+		case r.line <= r.headerLine || r.line < r.o.FirstLine:
+		case err != nil:
+			return err
+		case isBlank(r.cells):
+		case r.json:
+			return r.pickValues()
+		default:
+			return r.pickCells()
+		}
+	}
+}
+
+// pickCells refuses a row that a separator within a cell may have shifted, as in ann,1,234.
+func (r *records) pickCells() error {
+	cells, names := r.cells, r.names
+	if r.width == 0 {
+		r.width = len(cells)
+	}
+	shifted := len(cells) > len(names) && (len(cells) != r.width || !isBlank(cells[len(names):]))
+	for i := min(len(cells), len(names)) - 1; names[i] == "" && i > 0; i-- {
+		shifted = shifted || r.separator == ',' && len(cells[i]) > 0 && isDigit(cells[i][0])
+	}
+	if shifted {
+		return malformed(fmt.Sprintf("the row has %d cells, more than the header names; put a cell that holds %q in quotes, or name every column", len(cells), r.separator))
+	}
+	for i, place := range r.places {
+		if place >= len(cells) {
+			return malformed(fmt.Sprintf("the row ends before the column %q; complete it, or leave it out with --lines", r.columns[i]))
+		}
+		r.wanted[i] = cells[place]
+	}
+	return nil
+}
+
+func (r *records) pickValues() error {
+	clear(r.object)
+	if err := json.Unmarshal(r.cells[0], &r.object); err != nil || r.object == nil {
+		return malformed("the line is not one whole JSON object, as each of JSON Lines must be")
+	} else if r.keys == nil {
+		r.keys = slices.Sorted(maps.Keys(r.object))
+	}
+	for i, name := range r.columns {
+		value, err := r.valueOf(name)
+		r.met[i], r.wanted[i], r.literal[i] = r.met[i] || value != nil, nil, false
+		switch {
+		case err != nil:
+			return err
+		case value == nil || string(value) == "null":
+		case value[0] == '{' || value[0] == '[':
+			return malformed(fmt.Sprintf("%q holds %.40s; it must be a string or a number", name, value))
+		case value[0] != '"':
+			r.wanted[i], r.literal[i] = value, true
+		case !bytes.ContainsRune(value, '\\'):
+			r.wanted[i] = value[1 : len(value)-1]
+		default:
+			var text string
+			if json.Unmarshal(value, &text) != nil || !r.exported && !r.o.Verbatim && !isText([]byte(text)) {
+				return malformed(fmt.Sprintf("%q holds an escape that is no character; mend it, or take it as U+FFFD with --verbatim", name))
+			}
+			r.wanted[i] = []byte(text)
+		}
+	}
+	return nil
+}
+
+func (r *records) valueOf(name string) (json.RawMessage, error) {
+	found, exact := r.object[name]
+	if exact {
+		return found, nil
+	}
+	for key, value := range r.object {
+		if same := SameName(key, name); same && found != nil {
+			return nil, malformed(fmt.Sprintf("two keys fit %q; spell the name as the file does", name))
+		} else if same {
+			found = value
+		}
+	}
+	return found, nil
+}
+
+// checkKeys refuses a column that no object had, which would else pass for an empty one.
+func (r *records) checkKeys() error {
+	if i := slices.Index(r.met, false); r.keys != nil && i >= 0 {
+		return fmt.Errorf("no line has the key %q; the first has %.40q", r.columns[i], r.keys)
+	}
+	return nil
+}
+
+// text returns a wanted cell as a name. A program wrote JSON or an export, and meant every byte.
+func (r *records) text(i int) []byte {
+	switch cell := r.wanted[i]; {
+	case r.json:
+		return cell
+	case r.exported || r.o.Verbatim:
+		return unguard(cell)
+	case r.ascii:
+		return unguard(trim(cell))
+	default:
+		return unguard(tidy(trim(cell)))
+	}
+}
