@@ -2,22 +2,31 @@
 package main
 
 import (
+	"os"
+
 	"github.com/alecthomas/kong"
 
 	"github.com/laurel/laurel"
 )
 
 var cli struct {
-	Serve   serve   `cmd:"" help:"Run the server."`
-	Version version `cmd:"" help:"Print the version."`
+	Serve   serve    `cmd:"" help:"Run the server."`
+	Import  importer `cmd:"" help:"Load scores from a CSV, TSV or JSON Lines file into a board."`
+	Export  export   `cmd:"" help:"Write a board's standings as CSV or JSON Lines."`
+	Top     top      `cmd:"" help:"Show the best rows of a board."`
+	Version version  `cmd:"" help:"Print the version."`
 }
 
 func main() {
-	ctx := kong.Parse(&cli,
+	parser := kong.Must(&cli,
 		kong.Name("laurel"),
 		kong.Description("A durable leaderboard server that speaks Redis's protocol."),
 		kong.DefaultEnvars("LAUREL"),
 		kong.Vars{"data": laurel.DefaultData, "listen": laurel.DefaultListen, "http": laurel.DefaultHTTP},
 	)
-	ctx.FatalIfErrorf(ctx.Run())
+	ctx, err := parser.Parse(os.Args[1:])
+	if err == nil {
+		err = ctx.Run()
+	}
+	parser.FatalIfErrorf(showable(err))
 }
