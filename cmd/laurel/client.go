@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/alecthomas/kong"
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/logging"
 
@@ -22,9 +23,20 @@ import (
 
 // client is the flags of every command that talks to a server.
 type client struct {
-	Server   string   `group:"Server" default:"${listen}" placeholder:"ADDR" help:"host:port, or redis://:password@host:port/database. Use rediss:// for TLS. The default is ${listen}."`
-	Password password `group:"Server" placeholder:"SECRET" help:"The password, if the URL has none. Other users of a machine can see flags, so prefer the variable."`
-	TLSCa    string   `group:"Server" name:"tls-ca" placeholder:"FILE" help:"Trust the PEM certificates in this file, in place of the system's."`
+	Server   string `group:"Server" default:"${listen}" placeholder:"ADDR" help:"host:port, or redis://:password@host:port/database. Use rediss:// for TLS. The default is ${listen}."`
+	Password word   `group:"Server" placeholder:"SECRET" help:"The password, if the URL has none. Other users of a machine can see flags, so prefer the variable."`
+	TLSCa    string `group:"Server" name:"tls-ca" placeholder:"FILE" help:"Trust the PEM certificates in this file, in place of the system's."`
+}
+
+// A word is a flag's value that may start with a hyphen, such as -1. Kong would refuse it, and quote it in the error.
+type word string
+
+func (w *word) Decode(ctx *kong.DecodeContext) error {
+	token := ctx.Scan.Pop()
+	if *w = word(token.String()); token.IsEOL() || !token.IsValue() && strings.HasPrefix(string(*w), "--") {
+		return errors.New("the value is missing; if it starts with --, join it to the flag with =")
+	}
+	return nil
 }
 
 // A server that has not greeted us by then is not going to.
@@ -47,7 +59,7 @@ func (c *client) options() (*redis.Options, error) {
 		return nil, errAddress
 	}
 	if o.Password == "" { // redis-cli reads redis://password@host so
-		o.Username, o.Password = "", cmp.Or(o.Username, c.Password.text)
+		o.Username, o.Password = "", cmp.Or(o.Username, string(c.Password))
 	}
 	if c.TLSCa != "" {
 		pem, err := os.ReadFile(c.TLSCa)

@@ -2,11 +2,9 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
-	"github.com/alecthomas/kong"
 	"github.com/redis/go-redis/v9"
 
 	"github.com/laurel/laurel/internal/tabular"
@@ -14,7 +12,7 @@ import (
 
 // view is the flags that choose a board's rows, and what to show of each.
 type view struct {
-	Period    period   `group:"View" placeholder:"ID" help:"A period's id, current, previous, or -N for N periods back."`
+	Period    word     `group:"View" placeholder:"ID" help:"A period's id, current, previous, or -N for N periods back."`
 	Window    string   `group:"View" placeholder:"NAME" help:"A window of the board."`
 	Segment   string   `group:"View" placeholder:"DIMENSION:VALUE" help:"A segment, such as country:KR."`
 	Cohort    string   `group:"View" placeholder:"MEMBER" help:"This member's cohort."`
@@ -22,17 +20,6 @@ type view struct {
 	Published bool     `group:"View" help:"The latest publication."`
 	Sealed    bool     `group:"View" help:"The sealed copy of the period or window."`
 	With      []string `group:"View" placeholder:"EXTRA" help:"More columns: meta, time, tier, percentile, change, or segment:DIMENSION."`
-}
-
-type period string
-
-// Decode takes -1 for a value, where kong would see a flag.
-func (p *period) Decode(ctx *kong.DecodeContext) error {
-	token := ctx.Scan.Pop()
-	if *p = period(token.String()); token.IsEOL() || strings.HasPrefix(string(*p), "--") {
-		return errors.New("expected an id, current, previous or -N")
-	}
-	return nil
 }
 
 // A query is a view as commands take it, and the columns of its rows.

@@ -169,6 +169,8 @@ func (c *importer) load(ctx context.Context, s *sender, file *source, def *board
 		if err := s.send(ctx, file, before); err != nil {
 			return err
 		}
+	} else if before > 0 {
+		remark("Note: to count the same file once more, give it a new --label.")
 	}
 	result := fmt.Sprintf("Imported %s into %s.", counted(table.Rows-before, "row"), printable(c.Board))
 	if before > 0 {

@@ -25,6 +25,7 @@ type records struct {
 	object map[string]json.RawMessage
 	met    []bool   // some object has had the column
 	keys   []string // of the first object
+	whole  bool     // some object was read to its end
 }
 
 func openRecords(src io.Reader, o *Options) (*records, error) {
@@ -119,6 +120,7 @@ func (r *records) pickValues() error {
 			r.wanted[i] = []byte(text)
 		}
 	}
+	r.whole = true
 	return nil
 }
 
@@ -139,7 +141,7 @@ func (r *records) valueOf(name string) (json.RawMessage, error) {
 
 // checkKeys refuses a column that no object had, which would else pass for an empty one.
 func (r *records) checkKeys() error {
-	if i := slices.Index(r.met, false); r.keys != nil && i >= 0 {
+	if i := slices.Index(r.met, false); r.whole && i >= 0 {
 		return fmt.Errorf("no line has the key %q; the first has %.40q", r.columns[i], r.keys)
 	}
 	return nil
