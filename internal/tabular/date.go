@@ -61,7 +61,7 @@ func parseDate(written []byte) (d date, ok bool) {
 	} else if t, err := time.Parse(time.RFC3339, text); err == nil {
 		return date{instant: t.UnixMilli(), plain: true}, true
 	}
-	text = strings.ToLower(plainSigns.Replace(text))
+	text = strings.ToLower(plainSigns(text))
 	if dayCount.MatchString(text) {
 		return date{parts: []string{strings.Replace(text, ",", ".", 1)}}, true
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,6 +26,8 @@ const (
 	maxTitleRows = 1000 // a file with no header in as many rows has none
 )
 
+var exportedJSON = regexp.MustCompile(`^\{"rank":\d+,"member":`)
+
 // findLayout looks at the start of a file, and takes the first row that names every wanted column for its header.
 func findLayout(s *scanner, o *Options) (*layout, error) {
 	start := trim(s.rest)
@@ -35,7 +38,7 @@ func findLayout(s *scanner, o *Options) (*layout, error) {
 	case len(start) == 0:
 		return nil, errors.New("the file is empty")
 	case opens(`{"`):
-		return &layout{json: true, exported: opens(`{"rank":`)}, nil
+		return &layout{json: true, exported: exportedJSON.Match(start)}, nil
 	case opens("[{"):
 		return nil, errors.New("the file is one JSON array; give JSON Lines, which jq -c '.[]' makes of it")
 	}

@@ -5,16 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"github.com/laurel/laurel/internal/calendar"
-)
-
-// A board's limits.
-const (
-	maxNameBytes = 1024
-	maxMetaBytes = 4096
 )
 
 // A reader turns records into rows, in one pass over a file.
@@ -29,6 +22,7 @@ type reader struct {
 
 	faults                  faults
 	notes                   []string
+	alike                   map[likeness]string // the first name of each
 	noted                   map[string]bool
 	extents                 []extent
 	rows, skipped, nameless int
@@ -42,7 +36,7 @@ type reader struct {
 
 func (t *Table) newReader(src io.Reader) (*reader, error) {
 	records, err := openRecords(src, &t.options)
-	return &reader{records: records, marks: t.marks, dates: t.dates, noted: map[string]bool{}, extents: make([]extent, len(t.options.Scores))}, err
+	return &reader{records: records, marks: t.marks, dates: t.dates, noted: map[string]bool{}, alike: map[likeness]string{}, extents: make([]extent, len(t.options.Scores))}, err
 }
 
 // presumesPoint reports whether all that is in doubt is 1.234, in a format that does not go with decimal commas.
@@ -76,10 +70,10 @@ func (r *reader) fail(column int, format string, args ...any) {
 	r.faults.add(Fault{r.line, r.columns[column], fmt.Sprintf(format, args...)})
 }
 
-// note says a thing once for a file.
-func (r *reader) note(column int, text string) {
-	if !r.noted[text] {
-		r.noted[text], r.notes = true, append(r.notes, Fault{r.line, r.columns[column], text}.Error())
+// note says each kind of thing once for a file.
+func (r *reader) note(column int, format string, args ...any) {
+	if !r.noted[format] {
+		r.noted[format], r.notes = true, append(r.notes, Fault{r.line, r.columns[column], fmt.Sprintf(format, args...)}.Error())
 	}
 }
 
@@ -92,7 +86,7 @@ func (r *reader) read() bool {
 			return false
 		}
 	}
-	member := r.readText(0, maxNameBytes)
+	member := r.readName(0)
 	if len(member) == 0 && r.exported {
 		r.nameless++
 		return false
@@ -107,38 +101,10 @@ func (r *reader) read() bool {
 		values, column = append(values, r.readText(column, maxMetaBytes)), column+1
 	}
 	for ; column < len(r.columns); column++ {
-		values = append(values, r.readText(column, maxNameBytes))
+		values = append(values, r.readName(column))
 	}
 	r.row = Row{r.line, values}
 	return true
-}
-
-func (r *reader) readText(column, most int) []byte {
-	text := r.text(column)
-	if len(text) > most {
-		r.fail(column, "%.32q… has %d bytes, but may have at most %d", text, len(text), most)
-	}
-	return text
-}
-
-var (
-	totalsName = regexp.MustCompile(`(?i)^(?:(?:grand |sub)?total(?:s|e|en|es)?|sum|summe|gesamt|average|итого|合計|合计|합계):?$`)
-	roundedID  = regexp.MustCompile(`^\d[.,]\d+E\+\d\d$`)
-)
-
-func (r *reader) checkMember(member []byte) {
-	if len(member) == 0 {
-		r.fail(0, "the row has a score but no member; name one, or leave the row out with --lines")
-		return
-	}
-	r.lastMember, r.lastLine = append(r.lastMember[:0], member...), r.line
-	switch {
-	case r.exported:
-	case len(member) > 4 && member[len(member)-3] == '+' && roundedID.Match(member):
-		r.note(0, "a spreadsheet seems to have rounded long ids, so several members may now be one. Format the column as text.")
-	case r.nextLine > r.line+1 && bytes.ContainsAny(member, "\r\n"):
-		r.note(0, "a name runs over several lines. If it should not, look for a stray quote.")
-	}
 }
 
 func (r *reader) readScore() []byte {
@@ -182,7 +148,7 @@ func (r *reader) readNumber(column int) []byte {
 	case bytes.IndexByte(text, ':') >= 0:
 		if e := &r.extents[column-1]; !e.laps {
 			e.laps = true
-			r.note(column, fmt.Sprintf("times such as %s are counted in seconds, here %s.", text, plain))
+			r.note(column, "times such as %s are counted in seconds, here %s.", text, plain)
 		}
 	case bytes.IndexByte(text, ',') >= 0:
 		r.doubtedComma = true

@@ -146,17 +146,3 @@ func (r *records) checkKeys() error {
 	}
 	return nil
 }
-
-// text returns a wanted cell as a name. A program wrote JSON or an export, and meant every byte.
-func (r *records) text(i int) []byte {
-	switch cell := r.wanted[i]; {
-	case r.json:
-		return cell
-	case r.exported || r.o.Verbatim:
-		return unguard(cell)
-	case r.ascii:
-		return unguard(trim(cell))
-	default:
-		return unguard(tidy(trim(cell)))
-	}
-}

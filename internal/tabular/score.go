@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/width"
+
 	"github.com/laurel/laurel/internal/number"
 )
 
@@ -30,12 +32,15 @@ func allDigits(text []byte) bool {
 	return len(text) > 0
 }
 
-var plainSigns = strings.NewReplacer("\u2212", "-", "\u2019", "'", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "\u2007", " ")
+// plainSigns turns full-width and typographic signs into ASCII.
+func plainSigns(text string) string { return typographic.Replace(width.Fold.String(text)) }
+
+var typographic = strings.NewReplacer("\u2212", "-", "\u2019", "'", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "\u2007", " ")
 
 // appendNumber appends a number as a board reads it, if it is one with that decimal mark.
 func appendNumber(b, text []byte, mark byte) ([]byte, bool) {
 	if !isASCII(text) {
-		text = []byte(plainSigns.Replace(string(text)))
+		text = []byte(plainSigns(string(text)))
 	}
 	if bytes.IndexByte(text, ':') >= 0 {
 		return appendLap(b, text, mark)

@@ -117,10 +117,26 @@ func TestFilesThatNeedFlagsOrMending(t *testing.T) {
 		{`{"name":"ann","points":1}`, Options{}, `!no line has the key "pts"`},
 		{`{"name":"ann","pts":1}` + "\n" + `{"name":"bo","pts":`, Options{}, "!line 2: the line is not one whole JSON object"},
 		{`{"name":"\ud800","pts":1}`, Options{}, "!no character"},
-		{`{"name":76561197960287931,"pts":9007199254740993}` + "\n" + `{"name":" b","pts":1.234}`, Options{}, "[[76561197960287931 9007199254740993] [ b 1.234]]"},
+		{`{"name":76561197960287931,"pts":9007199254740993}` + "\n" + `{"name":" b","pts":1.234}`, Options{Verbatim: true}, "[[76561197960287931 9007199254740993] [ b 1.234]]"},
 		{"name,pts,b,m,c\nann,1,2,'=x,KR\nbo,1,,,\n", Options{Scores: []string{"pts", "b"}, Meta: "m", Segments: []string{"c"}}, "[[ann 1,2 =x KR]]"},
 	} {
 		wantRead(t, c.file, c.o, c.want)
+	}
+}
+
+func TestSaysWhatItTookToBeSo(t *testing.T) {
+	for file, want := range map[string]string{
+		"name,pts\nann,1\nbo,2\nann,3":               "",
+		"name,pts\nann,1\nbo,2\nＡnn.,3":              `line 4, column "name": "Ａnn." and "ann" count as two`,
+		`{"name":"ann ","pts":1}`:                    "--verbatim",
+		"name,pts\n7.65612E+16,1":                    "rounded long ids",
+		"name,pts\n\"ann,1\nbo\",2":                  "stray quote",
+		"name,pts\nann,1:23.4":                       "seconds, here 83.4",
+		"rank,member,name,pts\n1,a,ann,1\n2,b,Ann,1": "",
+	} {
+		if table, _, err := readAll(file, Options{}); err != nil || !strings.Contains(fmt.Sprint(table.Notes), want) || (want == "") != (table.Notes == nil) {
+			t.Errorf("%q gave %+v, %v; want a note with %q", file, table, err, want)
+		}
 	}
 }
 
@@ -146,13 +162,13 @@ func TestNumbers(t *testing.T) {
 		{"59,123|1:00,456", "", "59.123|60.456"},
 		{"1,5|2.5", "", "!line 3, column \"pts\": \"2.5\" needs --decimal-mark point, which line 2 rules out"},
 		{"2.5", "comma", "!does not fit --decimal-mark comma"},
-		{"12,34,567.5|1 234|1'234'567|+5|.5|1.5E+3", "", "1234567.5|1234|1234567|5|0.5|1.5e+3"},
+		{"12,34,567.5|1 234|1'234'567|+5|.5|1.5E+3|１２．５", "", "1234567.5|1234|1234567|5|0.5|1.5e+3|12.5"},
 		{"1:23.456|1:02:03|90:00|0:05.10", "", "83.456|3723|5400|5.10"},
 	} {
 		file, want := column("name;pts", "a;", c[0], c[2])
 		wantRead(t, file, Options{DecimalMark: c[1]}, want)
 	}
-	for _, bad := range strings.Split("NaN|inf|-|.|1e|e5|1e99999|0x10|1_000|5%|$5|(5)|5-|--5|1-1|1 2|12 34|1,23,45|1,2,3|1.2.3|1,234,56|1 234'567|1234 567|1:60|1:5|1:23:456|+1:23|1:61:00|１２", "|") {
+	for _, bad := range strings.Split("NaN|inf|-|.|1e|e5|1e99999|0x10|1_000|5%|$5|(5)|5-|--5|1-1|1 2|12 34|1,23,45|1,2,3|1.2.3|1,234,56|1 234'567|1234 567|1:60|1:5|1:23:456|+1:23|1:61:00", "|") {
 		wantRead(t, "name;pts\na;"+bad, Options{}, "!is not a number")
 	}
 	wantRead(t, "name,pts\na,\"1,234\"", Options{}, "!--decimal-mark")
