@@ -73,9 +73,10 @@ func recallFacts(s *Session, args [][]byte) error {
 	return nil
 }
 
-// update brings a key's board up to date, as every command on one must first.
-func (s *Session) update(e *entry, b *board.Board) error {
-	if s.Now < b.Due() {
+// update brings a key's board up to date, if it has one, as every command on one must first.
+func (s *Session) update(e *entry) error {
+	b := e.Board()
+	if b == nil || s.Now < b.Due() {
 		return nil
 	}
 	e.shard.Edit(&e.Value)
@@ -105,7 +106,7 @@ func (s *Session) Tend(stripe int) (more bool) {
 			return false
 		}
 		if e := s.findIn(db, key); e.exists() {
-			if s.update(e, e.Board()) != nil {
+			if s.update(e) != nil {
 				break
 			}
 			rows += e.Board().Tend(s.moment())
@@ -140,7 +141,7 @@ func (s *Session) findBoard(key []byte) (*entry, *board.Board, error) {
 	} else if !e.exists() {
 		return nil, nil, Error(fmt.Sprintf("NOBOARD there is no board %.128q; check the name, or create it with LB.CREATE", key))
 	}
-	return e, e.Board(), s.update(e, e.Board())
+	return e, e.Board(), s.update(e)
 }
 
 // A boardChange replies, and reports whether it changed the board.

@@ -75,8 +75,8 @@ func loadSortedSet(s *Session, args [][]byte) error {
 		if err := s.startLoad(args); err != nil {
 			return err
 		}
-	} else if e := s.find(args[1]); e.Type == keyspace.Board {
-		_ = s.update(e, e.Board()) // one that has been renamed meanwhile is tended like any other
+	} else {
+		_ = s.update(s.find(args[1])) // one that has been renamed meanwhile is tended like any other
 	}
 	n, ended, err := s.load.Outcome()
 	if !ended {

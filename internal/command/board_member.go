@@ -19,7 +19,7 @@ func (s *Session) allBoards() (keys [][]byte, err error) {
 	for i := range keyspace.StripeCount {
 		for _, key := range s.shard(i).Boards() {
 			if e := s.find(key); e.exists() {
-				if err := s.update(e, e.Board()); err != nil {
+				if err := s.update(e); err != nil {
 					return nil, err
 				}
 				keys = append(keys, key)

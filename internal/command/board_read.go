@@ -76,7 +76,7 @@ func readView(from int, allowed option, read func(r *reading) error) Handler {
 func (r *reading) choose() (err error) {
 	switch e := r.find(r.args[1]); e.Type {
 	case keyspace.Board:
-		if err = r.update(e, e.Board()); err == nil {
+		if err = r.update(e); err == nil {
 			err = r.view.Of(r.moment(), e.Board(), &r.Selector)
 		}
 	case keyspace.ZSet:

@@ -79,6 +79,8 @@ func exec(s *Session, _ [][]byte) error {
 	if !s.queueing {
 		return Error("ERR EXEC without MULTI")
 	}
+	s.inPlace = true
+	defer func() { s.inPlace = false }()
 	queue, aborted, broken := s.queue, s.aborted, s.watchBroken()
 	s.endTransaction()
 	if aborted {
@@ -88,7 +90,6 @@ func exec(s *Session, _ [][]byte) error {
 		s.Out.NullArray()
 		return nil
 	}
-	s.inPlace = true
 	s.Out.Array(len(queue))
 	for _, c := range queue {
 		if err := s.permit(c.command, c.Args); err != nil {
@@ -99,7 +100,6 @@ func exec(s *Session, _ [][]byte) error {
 			s.timed(c.command, c.Args)
 		}
 	}
-	s.inPlace = false
 	return nil
 }
 

@@ -31,8 +31,11 @@ func watchKeys(s *Session, args [][]byte) error {
 		s.watch = new(watch)
 	}
 	for _, key := range args[1:] {
-		// Finding it first keeps an expiry that is already due from breaking the watch.
+		// An expiry or a period's end that is already due must not break the watch.
 		e := s.find(key)
+		if err := s.update(e); err != nil {
+			return err
+		}
 		if in := s.store.interestIn(dbKey{s.db, string(key)}); !slices.Contains(in.watches, s.watch) {
 			in.watches, s.watch.keys = append(in.watches, s.watch), append(s.watch.keys, in.dbKey)
 			s.watchedStripes |= 1 << e.stripe
@@ -65,13 +68,13 @@ func (s *Session) unwatch() {
 	s.watching = watching{}
 }
 
-// watchBroken reports whether a watched key has changed, or has expired by now.
+// watchBroken reports whether a watched key has changed, or by now has expired or ended a period.
 func (s *Session) watchBroken() bool {
 	if s.watch == nil {
 		return false
 	}
 	for _, k := range s.watch.keys {
-		s.findIn(k.db, []byte(k.key))
+		_ = s.update(s.findIn(k.db, []byte(k.key))) // it is done in place, so it does not fail
 	}
 	return s.watch.broken.Load()
 }
