@@ -83,7 +83,7 @@ func (s *Session) firstBoards(parts []*keyRun, n int, void [][]byte) (found []or
 		for p.Next() {
 			s.breathe()
 			t, deadline := keyspace.Head(p.Row)
-			if (t == keyspace.Board || t == keyspace.ZSet) && !s.overdue(deadline) && !among(void, p.Row.Name) {
+			if (t == keyspace.Board || t == keyspace.ZSet) && !s.overdue(deadline) && !among(void, p.Name) {
 				return true
 			}
 		}
@@ -110,7 +110,7 @@ type keyRun struct {
 type keyRuns []*keyRun
 
 func (h keyRuns) Len() int           { return len(h) }
-func (h keyRuns) Less(i, j int) bool { return bytes.Compare(h[i].Row.Name, h[j].Row.Name) < 0 }
+func (h keyRuns) Less(i, j int) bool { return bytes.Compare(h[i].Name, h[j].Name) < 0 }
 func (h keyRuns) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
 func (h *keyRuns) Push(run any)      { *h = append(*h, run.(*keyRun)) }
 

@@ -30,7 +30,7 @@ func TestABoardsLife(t *testing.T) {
 	s.do("SET", "text", "x")
 	s.expect(`DELETE text`, 409, "is a string")
 	s.expect(`GET text/top`, 409, "WRONGTYPE")
-	s.fill("z", "m", 3)
+	s.fill("m", 3)
 	s.expect(`GET z`, 200, `{"name":"z","type":"zset","rows":3,"definition":null,"period":null}`)
 	s.expect(`GET z/top?count=1`, 200, `{"total":3,"period":null,"rows":[{"rank":1,"member":"m2","score":"2"}]}`)
 	s.expect(`GET missing/top`, 200, `{"total":0,"period":null,"rows":[]}`)
@@ -230,7 +230,7 @@ func TestEachRequestHasItsOwnDatabase(t *testing.T) {
 
 func TestETagFollowsTheWholeList(t *testing.T) {
 	s := start(t)
-	s.fill("z", "m", 3)
+	s.fill("m", 3)
 	held := s.with("If-None-Match", `"other", W/`+s.ask("GET z/top?count=1").header.Get("ETag"))
 	held.expect("GET z/top?count=1", http.StatusNotModified, "")
 	s.do("ZADD", "z", "-1", "last")
@@ -273,7 +273,7 @@ func TestDescribesTheServer(t *testing.T) {
 		}
 	}
 	eventually(t, "a stripe has been seen busy", func() bool {
-		s.fill("z", "m", 1000)
+		s.fill("m", 1000)
 		return s.metric("laurel_busiest_stripe_ratio") > 0
 	})
 }

@@ -11,7 +11,8 @@ import (
 const eventsType = "text/event-stream"
 
 // Left to itself the kernel queues megabytes, and a slow reader would get them all before it could skip.
-const streamBufferBytes = 32 << 10
+// Less than two of loopback's packets would wait for delayed acknowledgements.
+const streamBufferBytes = 128 << 10
 
 type eventsInput struct {
 	OnBoard

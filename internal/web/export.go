@@ -1,7 +1,6 @@
 package web
 
 import (
-	"mime"
 	"net/http"
 
 	"github.com/go-json-experiment/json"
@@ -54,11 +53,14 @@ func export(c *call, in *exportInput) error {
 		return out.fail(invalid("%v", err))
 	}
 	c.Header().Set("Content-Type", map[string]string{tabular.CSV: csvType + "; charset=utf-8", tabular.JSONLines: linesType}[in.Format])
-	c.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": "standings." + in.Format}))
+	c.Header().Set("Content-Disposition", "attachment; filename=standings."+in.Format)
 	e.Spill = e.spill
 	e.start(read)
 	e.Spill = func() {}
-	if e.spill(); e.err == nil {
+	if e.err == nil {
+		e.err = e.write()
+	}
+	if e.err == nil {
 		e.err = e.file.Flush()
 	}
 	if e.err != nil {
@@ -93,21 +95,22 @@ func (c *call) columns(in *OnBoard, with *extras) ([]tabular.Column, error) {
 	return tabular.Columns(fields, more...), nil
 }
 
-// spill writes the rows so far. The command calls it between two rows.
+// spill writes the rows so far, or drops them after an error. The command calls it between two rows.
 func (e *exporter) spill() {
-	if e.err == nil {
+	store := e.server.config.Store
+	switch limit := store.Settings.MaxMemory.Load(); {
+	case e.err != nil:
+	case limit > 0 && store.Memory.Used() > limit:
+		e.err = errShortOfMemory
+	case e.server.stopping.Err() != nil:
+		e.err = errStopping
+	default:
 		e.err = e.write()
 	}
 	e.Out.Buf = e.Out.Buf[:0]
 }
 
 func (e *exporter) write() error {
-	store := e.server.config.Store
-	if limit := store.Settings.MaxMemory.Load(); e.started && limit > 0 && store.Memory.Used() > limit {
-		return errShortOfMemory
-	} else if e.server.stopping.Err() != nil {
-		return errStopping
-	}
 	r, err := e.replies()
 	if err != nil {
 		return err

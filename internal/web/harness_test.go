@@ -20,6 +20,7 @@ import (
 type site struct {
 	*testing.T
 	server  *laurel.Server
+	address string
 	resp    *testclient.Conn
 	headers []string // names and values, in turn
 }
@@ -46,7 +47,7 @@ func start(t *testing.T, change ...func(*laurel.Config)) site {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { resp.Close() })
-	s := site{T: t, server: server, resp: resp}
+	s := site{T: t, server: server, address: server.HTTPAddr(), resp: resp}
 	if config.Password != "" {
 		s.do("AUTH", config.Password)
 	}
@@ -79,9 +80,9 @@ func (s site) do(args ...string) string {
 	return reply.Text
 }
 
-// fill adds members m0, m1 and so on to a sorted set, each with its number as its score.
-func (s site) fill(key, prefix string, n int) {
-	args := []string{"ZADD", key}
+// fill adds members prefix0, prefix1 and so on to the sorted set z, each with its number as its score.
+func (s site) fill(prefix string, n int) {
+	args := []string{"ZADD", "z"}
 	for i := range n {
 		args = append(args, strconv.Itoa(i), prefix+strconv.Itoa(i))
 	}
@@ -109,7 +110,7 @@ func (s site) open(request string) answer {
 	if !strings.HasPrefix(path, "/") {
 		path = "/v1/boards/" + path
 	}
-	r, err := http.NewRequest(method, s.server.URL()+path, strings.NewReader(body))
+	r, err := http.NewRequest(method, "http://"+s.address+path, strings.NewReader(body))
 	if err != nil {
 		s.Fatal(err)
 	}
@@ -171,9 +172,11 @@ func (s site) event(a answer) (text string) {
 	return strings.TrimSuffix(text, "\n\n")
 }
 
-func dial(t *testing.T, address, request string) net.Conn {
+// dial sends any bytes on a connection of their own.
+func (s site) dial(request string) net.Conn {
+	t := s.T
 	t.Helper()
-	conn, err := net.Dial("tcp", address)
+	conn, err := net.Dial("tcp", s.address)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -68,7 +68,7 @@ func register[Input any](s *Server, o operation, handle func(*call, *Input) erro
 	var known []string
 	op := huma.Operation{
 		Method: method, Path: path, OperationID: o.id, Summary: o.summary,
-		MaxBodyBytes: maxBodyBytes + 1, BodyReadTimeout: s.config.Limits.Stall, // it refuses a body that reaches its limit
+		MaxBodyBytes: maxBodyBytes, BodyReadTimeout: s.config.Limits.Stall,
 		Middlewares: huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 			c := callOf(ctx)
 			defer s.metrics.observe(o.id, c, time.Now())

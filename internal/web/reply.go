@@ -90,10 +90,7 @@ func appendString(b, text []byte) []byte {
 // one that is not UTF-8, so that also gets an item with its form in a path.
 func (r *reply) appendName(b []byte, key string) []byte {
 	text := r.text()
-	b, err := append(append(append(b, '"'), key...), `":`...), error(nil)
-	if text == nil {
-		return append(b, "null"...)
-	} else if b, err = jsontext.AppendQuote(b, text); err != nil {
+	if b = appendString(append(append(append(b, '"'), key...), `":`...), text); !utf8.Valid(text) {
 		b = append(append(append(b, `,"`...), key...), `_encoded":"`...)
 		b = append(append(b, escape(text)...), '"')
 	}

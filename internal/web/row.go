@@ -14,7 +14,7 @@ type Row struct {
 	MemberEncoded string             `json:"member_encoded,omitempty" doc:"The name percent-encoded, if it is not UTF-8"`
 	Score         string             `json:"score" doc:"Its fields, joined by commas"`
 	Meta          *string            `json:"meta,omitempty" nullable:"true"`
-	Profile       nullable[profile]  `json:"profile,omitempty"`
+	Profile       nullable[profile]  `json:"profile,omitzero"`
 	Tier          *string            `json:"tier,omitempty" nullable:"true"`
 	Time          *string            `json:"time,omitempty" nullable:"true" format:"date-time"`
 	Percentile    *float64           `json:"percentile,omitempty" nullable:"true" doc:"The share of the rows with a worse score"`
