@@ -11,7 +11,16 @@ import (
 
 // rowOptions reads the options of a command that replies with rows.
 func (a *arguments) rowOptions(own ...string) options {
-	return a.options(slices.Concat(own, selectors, extras)...)
+	return a.viewOptions(slices.Concat(own, extras)...)
+}
+
+// viewOptions reads the options of a command that takes a view.
+func (a *arguments) viewOptions(own ...string) options {
+	given := a.options(slices.Concat(own, selectors)...)
+	for _, name := range selectors {
+		require(len(given.every(name)) <= 1, "ERR a selector twice")
+	}
+	return given
 }
 
 func page[T any](all []T, offset, count int) []T {
@@ -66,7 +75,7 @@ func (m *Model) among(args *arguments) Reply {
 
 func (m *Model) rankOf(args *arguments) Reply {
 	key, text := args.next(), args.next()
-	v := m.view(key, args.options(selectors...))
+	v := m.view(key, args.viewOptions())
 	if v.board == nil {
 		return integer(1)
 	}
@@ -75,7 +84,7 @@ func (m *Model) rankOf(args *arguments) Reply {
 }
 
 func (m *Model) count(args *arguments) Reply {
-	return integer(len(m.view(args.next(), args.options(selectors...)).rows))
+	return integer(len(m.view(args.next(), args.viewOptions()).rows))
 }
 
 func (m *Model) quantiles(args *arguments) Reply {
@@ -92,7 +101,7 @@ func (m *Model) quantiles(args *arguments) Reply {
 }
 
 func (m *Model) segments(args *arguments) Reply {
-	key, dimension, given := args.next(), args.next(), args.options(slices.Concat(selectors, []string{"AFTER", "COUNT"})...)
+	key, dimension, given := args.next(), args.next(), args.viewOptions("AFTER", "COUNT")
 	v := m.view(key, given)
 	if b := m.board(key); b != nil {
 		b.dimension(dimension)

@@ -29,9 +29,6 @@ type ranked struct {
 
 // view works in three steps: take a period's or a window's rows, cut the tiers on all of them, and filter.
 func (m *Model) view(key string, given options) view {
-	for _, name := range selectors {
-		require(len(given.every(name)) <= 1, "ERR a selector twice")
-	}
 	v := view{board: lookUp[*board](m, key), model: m, given: given}
 	if v.board == nil {
 		return v
