@@ -12,7 +12,7 @@ linters:
       rules:
         leaves:
           list-mode: lax
-          files: ["**/internal/page/**", "**/internal/number/**", "**/internal/glob/**", "**/internal/calendar/**", "**/internal/testclient/**", "**/internal/web/console/**"]
+          files: ["**/internal/page/**", "**/internal/number/**", "**/internal/glob/**", "**/internal/calendar/**", "**/internal/testclient/**", "**/internal/web/console/**", "**/internal/demo/**"]
           deny: &laurel [{pkg: github.com/laurel/laurel, desc: see docs/architecture.md}]
         vfs:
           list-mode: lax

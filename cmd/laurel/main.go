@@ -10,11 +10,12 @@ import (
 )
 
 var cli struct {
-	Serve   serve    `cmd:"" help:"Run the server."`
-	Import  importer `cmd:"" help:"Load scores from a CSV, TSV or JSON Lines file into a board."`
-	Export  export   `cmd:"" help:"Write a board's standings as CSV or JSON Lines."`
-	Top     top      `cmd:"" help:"Show the best rows of a board."`
-	Version version  `cmd:"" help:"Print the version."`
+	Serve   serve       `cmd:"" help:"Run the server."`
+	Demo    demoCommand `cmd:"" help:"Run a server on a temporary folder, with a simulated game playing on it."`
+	Import  importer    `cmd:"" help:"Load scores from a CSV, TSV or JSON Lines file into a board."`
+	Export  export      `cmd:"" help:"Write a board's standings as CSV or JSON Lines."`
+	Top     top         `cmd:"" help:"Show the best rows of a board."`
+	Version version     `cmd:"" help:"Print the version."`
 }
 
 func main() {

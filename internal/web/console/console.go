@@ -9,6 +9,7 @@ import (
 	"hash/crc32"
 	"io/fs"
 	"net/http"
+	"path"
 	"time"
 )
 
@@ -19,6 +20,11 @@ var files embed.FS
 // writes can run as code or tell another host who is watching.
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'; frame-ancestors "
+
+// The system's own table may call a script plain text, which a browser then refuses to run.
+var mediaTypes = map[string]string{
+	".html": "text/html; charset=utf-8", ".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml",
+}
 
 // Handler serves GET /, /embed/{board} and /assets/{file}.
 func Handler() http.Handler {
@@ -39,6 +45,7 @@ func serve(w http.ResponseWriter, r *http.Request, name, ancestors string) {
 	}
 	header := w.Header()
 	header.Set("Content-Security-Policy", policy+ancestors)
+	header.Set("Content-Type", mediaTypes[path.Ext(name)])
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Referrer-Policy", "no-referrer")
 	// Browsers ask again each time, so an upgrade never mixes old and new modules.
