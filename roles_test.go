@@ -18,7 +18,7 @@ import (
 var mayRun = map[command.Role]string{
 	command.RoleNone: `auth hello quit reset`,
 	command.RoleReader: `
-		lb.among lb.around lb.count lb.info lb.list lb.periods lb.public lb.quantiles lb.rank lb.rankof lb.segments lb.top lb.watch
+		lb.among lb.around lb.count lb.export lb.info lb.list lb.periods lb.public lb.quantiles lb.rank lb.rankof lb.segments lb.top lb.watch
 		zcard zcount zdiff zinter zintercard zlexcount zmscore zrandmember zrange zrangebylex zrangebyscore zrank
 		zrevrange zrevrangebylex zrevrangebyscore zrevrank zscan zscore zunion
 		get getrange lcs mget strlen substr
@@ -47,7 +47,7 @@ var mayRun = map[command.Role]string{
 		copy del expire expireat move persist pexpire pexpireat rename renamenx sort unlink
 		publish spublish`,
 	command.RoleAdmin: `
-		lb.alter lb.clock lb.close lb.set
+		lb.alter lb.clock lb.close lb.erase lb.hidden lb.hide lb.import lb.load lb.member lb.seal lb.set lb.show
 		flushall flushdb swapdb script|flush script|kill
 		client|kill client|list client|no-evict client|unblock
 		config|get config|resetstat config|set latency|histogram latency|latest monitor slowlog|get slowlog|len slowlog|reset
