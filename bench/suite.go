@@ -26,6 +26,7 @@ var suites = []suite{
 	{"keys", (*bench).keys},
 	{"onemember", (*bench).oneMember},
 	{"bests", (*bench).bests},
+	{"import", (*bench).importFile},
 	{"memory", (*bench).memory},
 	{"cores", (*bench).cores},
 }
