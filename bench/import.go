@@ -50,7 +50,8 @@ func (b *bench) importFile(ctx context.Context) error {
 			runs, scores, err := b.loadSet(ctx, p, set)
 			if err != nil {
 				return err
-			} else if i == 0 {
+			}
+			if i == 0 {
 				first, large = scores, runs
 			} else if !slices.Equal(scores, first) {
 				return fmt.Errorf("%s and %s hold different scores", b.programs[0].title, p.title)

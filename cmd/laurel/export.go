@@ -70,7 +70,7 @@ func (c *export) write(reply *rowReader, q *query, total int) (written int, err 
 		return 0, err
 	}
 	terminal, bar := isTerminal(os.Stdout), newProgress("exporting", int64(total))
-	defer bar.Finish()
+	defer bar.Close()
 	var cells [][]byte
 	for binary := false; written < total; written++ {
 		row, err := reply.row(q.items)

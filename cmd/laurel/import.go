@@ -92,7 +92,7 @@ func (c *importer) Run() error {
 
 func check(file *source, options tabular.Options) (*tabular.Table, error) {
 	bar := newProgress("checking", file.size, progressbar.OptionShowBytes(true))
-	defer bar.Finish()
+	defer bar.Close()
 	table, err := tabular.Check(func() io.Reader {
 		bar.Reset()
 		return io.TeeReader(file.open(), bar)
@@ -124,7 +124,7 @@ func (c *importer) reading(want, def *board.Definition, now time.Time) (o tabula
 	switch s := c.Separator; {
 	case s == "tab" || s == `\t`:
 		o.Separator = '\t'
-	case len(s) == 1 && !strings.Contains("\" \r\n", s):
+	case len(s) == 1 && !strings.ContainsAny(s, "\" \r\n"):
 		o.Separator = s[0]
 	case s != "":
 		return o, fmt.Errorf("--separator %q must be tab, or one ASCII character other than a space or a quote", s)

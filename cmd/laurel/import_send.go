@@ -61,7 +61,7 @@ func (s *sender) send(ctx context.Context, file *source, taken int) error {
 	}()
 
 	bar := newProgress("importing", int64(s.table.Rows))
-	defer bar.Finish()
+	defer bar.Close()
 	lastLine := 0
 	for l := range full {
 		_ = bar.Set(l.first)

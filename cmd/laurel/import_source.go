@@ -43,7 +43,7 @@ func openSource(path string) (*source, error) {
 		return nil, err
 	}
 	bar := newProgress("reading", -1, progressbar.OptionShowBytes(true))
-	defer bar.Finish()
+	defer bar.Close()
 	if copied.size, err = io.Copy(io.MultiWriter(copied.file, bar), s.file); err != nil {
 		copied.Close()
 		return nil, err

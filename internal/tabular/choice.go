@@ -38,7 +38,7 @@ func (c *choice) read(at Fault, text []byte, spell spelling) ([]byte, error) {
 	var fits uint
 	differs := false
 	for way := range c.ways {
-		ok := false
+		var ok bool
 		if c.open>>way&1 == 0 {
 			continue
 		} else if fits == 0 {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -95,13 +96,14 @@ func (d *date) setDay(text string) bool {
 	month := ""
 	for _, m := range dateWords.FindAllStringSubmatch(text, -1) {
 		named := func(name string) bool { return len(m[0]) >= 3 && strings.HasPrefix(name, m[0]) }
-		if i := slices.IndexFunc(months, named); i >= 0 && month == "" {
-			month = string([]byte{'0' + byte(i+1)/10, '0' + byte(i+1)%10})
-		} else if slices.ContainsFunc(weekdays, named) {
+		switch i := slices.IndexFunc(months, named); {
+		case i >= 0 && month == "":
+			month = strconv.Itoa(i + 1)
+		case slices.ContainsFunc(weekdays, named):
 			d.weekday = m[0]
-		} else if m[1] != "" {
+		case m[1] != "":
 			d.parts = append(d.parts, m[1])
-		} else if m[0] != "of" {
+		case m[0] != "of":
 			return false
 		}
 	}

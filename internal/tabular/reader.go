@@ -93,7 +93,8 @@ func (r *reader) read() bool {
 	} else if !r.checked {
 		r.checkMember(member)
 	}
-	values := append(r.row.Values[:0], member, r.readScore())
+	values := r.row.Values[:0]
+	values = append(values, member, r.readScore())
 	if r.o.At != "" {
 		values, column = append(values, r.readTime(column)), column+1
 	}

@@ -168,7 +168,7 @@ func TestNumbers(t *testing.T) {
 		file, want := column("name;pts", "a;", c[0], c[2])
 		wantRead(t, file, Options{DecimalMark: c[1]}, want)
 	}
-	for _, bad := range strings.Split("NaN|inf|-|.|1e|e5|1e99999|0x10|1_000|5%|$5|(5)|5-|--5|1-1|1 2|12 34|1,23,45|1,2,3|1.2.3|1,234,56|1 234'567|1234 567|1:60|1:5|1:23:456|+1:23|1:61:00", "|") {
+	for bad := range strings.SplitSeq("NaN|inf|-|.|1e|e5|1e99999|0x10|1_000|5%|$5|(5)|5-|--5|1-1|1 2|12 34|1,23,45|1,2,3|1.2.3|1,234,56|1 234'567|1234 567|1:60|1:5|1:23:456|+1:23|1:61:00", "|") {
 		wantRead(t, "name;pts\na;"+bad, Options{}, "!is not a number")
 	}
 	wantRead(t, "name,pts\na,\"1,234\"", Options{}, "!--decimal-mark")
@@ -202,7 +202,7 @@ func TestWhatANewBoardNeeds(t *testing.T) {
 }
 
 func TestDates(t *testing.T) {
-	for _, spelling := range strings.Split("2026-03-25|2026/3/25|20260325|25/03/2026|3/25/2026|25.03.2026|25 Mar 2026|25-MAR-26|March 25th, 2026|"+
+	for spelling := range strings.SplitSeq("2026-03-25|2026/3/25|20260325|25/03/2026|3/25/2026|25.03.2026|25 Mar 2026|25-MAR-26|March 25th, 2026|"+
 		"Wed Mar 25 2026|2026年3月25日|2026. 3. 25.|1774396800|1774396800000|2026-03-25 00:00|3/25/26 12:00 AM|2026-03-25T09:00:00+09:00|"+
 		"2026-03-24 19:00:00-05|Wed, 25 Mar 2026 00:00:00 GMT|Wed Mar 25 00:00:00 UTC 2026|Mar 24, 2026 at 11 pm -0100|2026-03-25 00:00:00 +0000 UTC", "|") {
 		wantRead(t, "name;pts;at\na;1;"+spelling, Options{At: "at"}, "[[a 1 2026-03-25T00:00:00Z]]")
@@ -236,7 +236,7 @@ func TestDates(t *testing.T) {
 		c.o.At = "at"
 		wantRead(t, file, c.o, want)
 	}
-	for _, bad := range strings.Split("2026-02-30|2026-13-01|31/31/2026|2026-03-25 24:00|2026-03-25 13:00 pm|2026-03-25 10:00 EST|Mon Mar 25 2026|25 Mar|3/25|2011-12|12:30|7|yesterday", "|") {
+	for bad := range strings.SplitSeq("2026-02-30|2026-13-01|31/31/2026|2026-03-25 24:00|2026-03-25 13:00 pm|2026-03-25 10:00 EST|Mon Mar 25 2026|25 Mar|3/25|2011-12|12:30|7|yesterday", "|") {
 		wantRead(t, "name;pts;at\na;1;"+bad, Options{At: "at"}, "!is not a time")
 	}
 }
