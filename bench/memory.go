@@ -54,20 +54,26 @@ func (b *bench) memory(ctx context.Context) error {
 func (b *bench) bytesPerMember(ctx context.Context, r race) ([]float64, error) {
 	var sizes []float64
 	servers, err := b.startAll(ctx, r.shape, everysec, func(s *server) error {
-		before, err := residentBytes(s.process.Pid)
-		if err != nil {
-			return s.blame(err)
-		}
-		if err := r.prepare(ctx, s); err != nil {
-			return err
-		}
-		after, err := residentBytes(s.process.Pid)
-		sizes = append(sizes, float64(after-before)/float64(s.data.members()))
-		return s.blame(err)
+		size, err := s.growth(func() error { return r.prepare(ctx, s) })
+		sizes = append(sizes, size)
+		return err
 	})
 	if err != nil {
 		return nil, err
 	}
 	defer stopAll(servers)
 	return sizes, checkAgreement(ctx, servers, r.witnesses...)
+}
+
+// growth returns what a load adds to the server's resident set, in bytes a member.
+func (s *server) growth(load func() error) (float64, error) {
+	before, err := residentBytes(s.process.Pid)
+	if err != nil {
+		return 0, s.blame(err)
+	}
+	if err := load(); err != nil {
+		return 0, err
+	}
+	after, err := residentBytes(s.process.Pid)
+	return float64(after-before) / float64(s.data.members()), s.blame(err)
 }

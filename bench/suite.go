@@ -22,6 +22,7 @@ var suites = []suite{
 	{"boards", (*bench).boards},
 	{"boardshapes", (*bench).boardShapes},
 	{"periodend", (*bench).periodEnd},
+	{"seasons", (*bench).seasons},
 	{"union", (*bench).union},
 	{"keys", (*bench).keys},
 	{"onemember", (*bench).oneMember},
