@@ -12,7 +12,7 @@ var fencedBlock = regexp.MustCompile("(?ms)^```([^\n]*)\n(.*?)\n```$")
 // An example is a fenced block of transcript. It starts on an empty server,
 // unless its fence says "text continued".
 func TestManualExamples(t *testing.T) {
-	for _, path := range []string{"README.md", "docs/guide.md", "docs/boards.md"} {
+	for _, path := range []string{"README.md", "docs/guide.md", "docs/boards.md", "docs/seasons.md"} {
 		page, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)
