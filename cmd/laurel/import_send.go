@@ -18,14 +18,18 @@ type sender struct {
 	extras       []any
 	table        *tabular.Table
 	backwards    bool
+
+	// Room for submit.
+	values []string
+	args   []any
 }
 
 const (
 	// A batch is one command, during which the board's other clients wait.
 	batchRows = 2000
 	// A load is the batches that are sent without a wait, so that the server always has the next.
-	loadRows  = 32 * batchRows
-	loadBytes = 2 << 20
+	loadRows  = 16 * batchRows
+	loadBytes = 1 << 20
 )
 
 // A load holds its rows' values end to end, and is used again, so that a row allocates nothing.
@@ -34,9 +38,6 @@ type load struct {
 	lines []int
 	bytes []byte
 	ends  []int
-
-	values []string
-	args   []any
 }
 
 func (l *load) add(row *tabular.Row) (full bool) {
@@ -104,19 +105,19 @@ func (s *sender) read(ctx context.Context, file *source, skip int, full chan<- *
 
 func (s *sender) submit(ctx context.Context, l *load) error {
 	text, start := string(l.bytes), 0
-	l.values, l.args = l.values[:0], l.args[:0]
+	s.values, s.args = s.values[:0], s.args[:0]
 	for _, end := range l.ends {
-		l.values, start = append(l.values, text[start:end]), end
+		s.values, start = append(s.values, text[start:end]), end
 	}
 	pipeline, first, width := s.server.Pipeline(), l.first, len(l.ends)/len(l.lines)
 	var replies []*redis.Cmd
-	for batch := range slices.Chunk(l.values, batchRows*width) {
-		from := len(l.args)
-		l.args = append(append(append(l.args, "LB.IMPORT", s.board, s.token, first), s.extras...), "ROWS")
+	for batch := range slices.Chunk(s.values, batchRows*width) {
+		from := len(s.args)
+		s.args = append(append(append(s.args, "LB.IMPORT", s.board, s.token, first), s.extras...), "ROWS")
 		for i := range batch {
-			l.args = append(l.args, &batch[i]) // a string itself would be copied to the heap
+			s.args = append(s.args, &batch[i]) // a string itself would be copied to the heap
 		}
-		replies, first = append(replies, pipeline.Do(ctx, l.args[from:]...)), first+batchRows
+		replies, first = append(replies, pipeline.Do(ctx, s.args[from:]...)), first+batchRows
 	}
 	_, _ = pipeline.Exec(ctx) // each reply has its own error
 	for _, each := range replies {
