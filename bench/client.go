@@ -115,7 +115,7 @@ func (c *client) play(ctx context.Context, t *tape, out io.Writer) error {
 		}
 		for _, event := range ready {
 			conn := int(event.Fd)
-			if err := c.receive(conn, out); err != nil {
+			if err := c.receive(conn, t, out); err != nil {
 				return err
 			}
 			if c.owed[conn] > 0 {
@@ -158,7 +158,7 @@ func (c *client) send(conn int, request []byte) error {
 	return nil
 }
 
-func (c *client) receive(conn int, out io.Writer) error {
+func (c *client) receive(conn int, t *tape, out io.Writer) error {
 	n, err := unix.Read(c.sockets[conn], c.buffer)
 	if err != nil {
 		return fmt.Errorf("receive: %w", err)
@@ -166,7 +166,11 @@ func (c *client) receive(conn int, out io.Writer) error {
 	if n == 0 {
 		return errors.New("the server closed a connection")
 	}
-	if err := c.owed[conn].count(c.buffer[:n]); err != nil {
+	count := (*tally).count
+	if t.http {
+		count = (*tally).countHTTP
+	}
+	if err := count(&c.owed[conn], c.buffer[:n]); err != nil {
 		return err
 	}
 	_, err = out.Write(c.buffer[:n])

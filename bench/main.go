@@ -24,7 +24,7 @@ type options struct {
 	Seconds float64  `default:"0.15" help:"Length of each server's turn in a round."`
 	Scale   float64  `default:"1" help:"Share of the full data to load, such as 0.05 for a quick trial."`
 	Dir     string   `type:"existingdir" default:"${temp}" help:"Where the servers keep their data: a folder on a real disk."`
-	Profile string   `placeholder:"FILE" help:"Write a CPU profile of Laurel in the timed part of a race, cores or periodend. The last one is kept."`
+	Profile string   `placeholder:"FILE" help:"Write a CPU profile of Laurel in the timed part of a race, cores, periodend, http or streams. The last one is kept."`
 	Laurel  string   `placeholder:"PATH" help:"A laurel binary to run, instead of building ./cmd/laurel."`
 	Redis   string   `placeholder:"PATH" help:"The redis-server to run, instead of the one in .tools or on PATH."`
 	Valkey  string   `placeholder:"PATH" help:"The valkey-server to run, instead of the one in .tools or on PATH."`

@@ -17,6 +17,7 @@ type program struct {
 	title   string
 	release string // of a peer: the one to install
 	args    func(dir, port string, fsync fsyncPolicy) []string
+	probe   *row // shows that it is up, if PING does not
 
 	path, version string // set by locate
 }

@@ -46,7 +46,7 @@ func (r row) affordable(n int) int {
 }
 
 // timedRows is every row that --rows can name.
-var timedRows = slices.Concat(mixRows, stringRows, hashRows, setRows, listRows, boardRows, []row{evalsha, lbWindows, keysByPrefix, uniteOne})
+var timedRows = slices.Concat(mixRows, stringRows, hashRows, setRows, listRows, boardRows, httpRows, []row{evalsha, lbWindows, keysByPrefix, uniteOne})
 
 // mixRows puts the reads first. The faster server gets through more writes, so
 // only until the first timed write do all the servers hold the same data.

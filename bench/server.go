@@ -106,7 +106,7 @@ func freePort() (int, error) {
 
 func (s *server) awaitPong(ctx context.Context) error {
 	var ping tape
-	ping.record(row{replyLines: 1, record: func(t *tape, _ *dataset) { t.add("PING") }}, nil, 1, 1)
+	ping.record(*cmp.Or(s.probe, &row{replyLines: 1, record: func(t *tape, _ *dataset) { t.add("PING") }}), s.data, 1, 1)
 	for start := time.Now(); ; time.Sleep(glance) {
 		_, err := s.play(ctx, &ping, oneByOne.connections, io.Discard)
 		if err == nil || ctx.Err() != nil || s.hasExited() || time.Since(start) > maxStartWait {

@@ -28,6 +28,8 @@ var suites = []suite{
 	{"onemember", (*bench).oneMember},
 	{"bests", (*bench).bests},
 	{"import", (*bench).importFile},
+	{"http", (*bench).http},
+	{"streams", (*bench).streams},
 	{"memory", (*bench).memory},
 	{"cores", (*bench).cores},
 }

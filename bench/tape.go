@@ -17,6 +17,7 @@ type tape struct {
 	bytes      []byte
 	batches    []batch
 	replyLines int
+	http       bool // it holds requests, not commands
 }
 
 type batch struct {

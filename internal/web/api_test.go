@@ -220,6 +220,8 @@ func TestEachRequestHasItsOwnDatabase(t *testing.T) {
 	s.ask("PUT b?db=3")
 	s.expect(`POST b/scores?db=3 {"member":"a","score":1}`, 200, result(1, "1"))
 	s.expect(`POST b/scores {"member":"a","score":1}`, 404, "NOBOARD")
+	s.ask("GET b?db=3")
+	s.expect("GET b/top", 200, `{"total":0,"period":null,"rows":[]}`)
 	if s.do("SELECT", "3"); s.do("LB.COUNT", "b") != "1" {
 		t.Error("the score is not in database 3")
 	}

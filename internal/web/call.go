@@ -1,9 +1,12 @@
 package web
 
 import (
+	"errors"
+	"io"
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -23,6 +26,9 @@ type call struct {
 }
 
 func (c *call) Unwrap() http.ResponseWriter { return c.ResponseWriter }
+
+// SetReadDeadline is for huma, whose deadline for a body would replace the server's.
+func (c *call) SetReadDeadline(time.Time) error { return nil }
 
 func (c *call) WriteHeader(status int) {
 	c.status = status
@@ -47,6 +53,24 @@ func (c *call) release() {
 }
 
 func (c *call) do(w words) (*reply, error) { return c.session().do(w) }
+
+// A body that is said to be no longer than this gets its room before it has arrived.
+const maxTrustedBytes = 4 << 10
+
+func (c *call) body() (body []byte, err error) {
+	if n := c.request.ContentLength; n >= 0 && n <= maxTrustedBytes {
+		body = make([]byte, n)
+		_, err = io.ReadFull(c.request.Body, body)
+	} else {
+		body, err = io.ReadAll(http.MaxBytesReader(c.ResponseWriter, c.request.Body, maxBodyBytes))
+	}
+	if _, long := errors.AsType[*http.MaxBytesError](err); long {
+		return nil, errTooLarge
+	} else if err != nil {
+		return nil, problem(http.StatusBadRequest, "the body did not all arrive: %v", err)
+	}
+	return body, nil
+}
 
 // room returns an empty buffer for an answer.
 func (c *call) room() []byte { return c.session().json[:0] }

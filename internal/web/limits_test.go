@@ -94,8 +94,10 @@ func TestBodyLimit(t *testing.T) {
 		fmt.Sprintf("Content-Length: %d\r\n\r\n", limit+1),
 		fmt.Sprintf("Transfer-Encoding: chunked\r\n\r\n%x\r\n%s \r\n0\r\n\r\n", limit+1, full),
 	} {
-		if status := s.status(s.dial(post + request)); status != 413 {
-			t.Errorf("%.30q gives %d", request, status)
+		for _, start := range []string{post, strings.Replace(post, "scores", "scores?db=0", 1)} {
+			if status := s.status(s.dial(start + request)); status != 413 {
+				t.Errorf("%.90q gives %d", start+request, status)
+			}
 		}
 	}
 }

@@ -31,12 +31,16 @@ func newMetrics(s *Server) *metrics {
 	return m
 }
 
-func (m *metrics) observe(operation string, c *call, start time.Time) {
-	status := "200"
-	if c.status != 0 && c.status != http.StatusOK {
-		status = strconv.Itoa(c.status)
+// observer returns a function that times an operation's requests. It looks the usual status up only once.
+func (m *metrics) observer(operation string) func(c *call, start time.Time) {
+	usual := sync.OnceValue(func() prometheus.Observer { return m.requests.WithLabelValues(operation, "200") })
+	return func(c *call, start time.Time) {
+		if took := time.Since(start).Seconds(); c.status == 0 || c.status == http.StatusOK {
+			usual().Observe(took)
+		} else {
+			m.requests.WithLabelValues(operation, strconv.Itoa(c.status)).Observe(took)
+		}
 	}
-	m.requests.WithLabelValues(operation, status).Observe(time.Since(start).Seconds())
 }
 
 func (m *metrics) serve(c *call, _ *struct{}) error {

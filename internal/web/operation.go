@@ -28,6 +28,9 @@ type operation struct {
 	gives              any      // the type of the answer, if it is JSON
 	media              []string // the answer's media types, if it is not
 	also               int      // another status that it succeeds with
+
+	// plain, if set, takes a request that has no query. Huma would spend a tenth of its time on parameters that are not there.
+	plain func(*call) error
 }
 
 func (s *Server) newAPI() huma.API {
@@ -66,17 +69,21 @@ func errNotJSON(body []byte) error {
 func register[Input any](s *Server, o operation, handle func(*call, *Input) error) {
 	method, path, _ := strings.Cut(o.route, " ")
 	var known []string
+	observe := s.metrics.observer(o.id)
 	op := huma.Operation{
 		Method: method, Path: path, OperationID: o.id, Summary: o.summary,
-		MaxBodyBytes: maxBodyBytes, BodyReadTimeout: s.config.Limits.Stall,
+		MaxBodyBytes: maxBodyBytes,
 		Middlewares: huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 			c := callOf(ctx)
-			defer s.metrics.observe(o.id, c, time.Now())
+			defer observe(c, time.Now())
 			if err := cmp.Or(c.identify(o.audience), c.inspect(known)); err != nil {
 				c.refuse(err)
+			} else if o.plain != nil && c.request.URL.RawQuery == "" {
+				c.refuse(o.plain(c))
 			} else {
 				next(ctx)
 			}
+			c.release()
 		}},
 	}
 	huma.Register(s.api, op, func(_ context.Context, in *Input) (*huma.StreamResponse, error) {
@@ -89,7 +96,6 @@ func register[Input any](s *Server, o operation, handle func(*call, *Input) erro
 				err = handle(c, in)
 			}
 			c.refuse(err)
-			c.release()
 		}}, nil
 	})
 	item := s.api.OpenAPI().Paths[path]
@@ -103,6 +109,11 @@ func register[Input any](s *Server, o operation, handle func(*call, *Input) erro
 	if o.audience == public {
 		s.handle("OPTIONS "+path, (*call).preflight)
 	}
+}
+
+// onBoard returns the input of a plain request, and chooses its database.
+func (c *call) onBoard() (OnBoard, error) {
+	return OnBoard{Board: name(unescape(c.request.PathValue("board")))}, c.session().use(0)
 }
 
 func callOf(ctx huma.Context) *call {

@@ -33,6 +33,14 @@ func top(c *call, in *topInput) error {
 	return c.list(&in.ForRows, in.say("LB.TOP").and("COUNT", strconv.Itoa(in.Count)).unless(0, "OFFSET", in.Offset))
 }
 
+func plainTop(c *call) error {
+	in, err := c.onBoard()
+	if err != nil {
+		return err
+	}
+	return c.list(&ForRows{}, in.say("LB.TOP"))
+}
+
 type aroundInput struct {
 	OnMember
 	ForRows

@@ -22,12 +22,12 @@ func (s *Server) addRoutes() {
 	register(s, op{route: "GET" + aBoard, id: "describeBoard", summary: "Describe a board or a sorted set", gives: Board{}}, describeBoard)
 	register(s, op{route: "DELETE" + aBoard, id: "deleteBoard", summary: "Delete a board or a sorted set"}, deleteBoard)
 
-	register(s, op{route: "POST" + aBoard + "/scores", id: "submit", summary: "Submit a score, or an array of them", takes: submissions{}, gives: results{}}, submit)
+	register(s, op{route: "POST" + aBoard + "/scores", id: "submit", summary: "Submit a score, or an array of them", takes: submissions{}, gives: results{}, plain: plainSubmit}, submit)
 	register(s, op{route: "PUT" + aMember, id: "correct", summary: "Correct a member's score", takes: Correction{}, gives: Result{}}, correct)
 	register(s, op{route: "DELETE" + aMember, id: "remove", summary: "Remove a member from a period"}, remove)
 	register(s, op{route: "POST" + aMember + "/move", id: "move", summary: "Move a member to another segment", gives: Change{}}, move)
 
-	register(s, op{route: "GET" + aBoard + "/top", id: "top", summary: "Read a page of rows", audience: public, gives: List{}, also: tagged}, top)
+	register(s, op{route: "GET" + aBoard + "/top", id: "top", summary: "Read a page of rows", audience: public, gives: List{}, also: tagged, plain: plainTop}, top)
 	register(s, op{route: "GET" + aMember, id: "rank", summary: "Read a member's row", audience: public, gives: Standing{}, also: tagged}, rank)
 	register(s, op{route: "GET" + aMember + "/around", id: "around", summary: "Read the rows around a member", audience: public, gives: List{}, also: tagged}, around)
 	register(s, op{route: "POST" + aBoard + "/among", id: "among", summary: "Rank some members among themselves", gives: List{}}, among)

@@ -9,11 +9,17 @@ import (
 // words are a command and its arguments.
 type words [][]byte
 
-func say(args ...string) words { return make(words, 0, 12).and(args...) }
+func say(args ...string) words { return make(words, 0, 8).and(args...) }
 
 func (w words) and(args ...string) words {
+	size := 0
 	for _, arg := range args {
-		w = append(w, []byte(arg))
+		size += len(arg)
+	}
+	room := make([]byte, size)
+	for _, arg := range args {
+		n := copy(room, arg)
+		w, room = append(w, room[:n:n]), room[n:]
 	}
 	return w
 }

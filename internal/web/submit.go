@@ -96,6 +96,16 @@ func (in *submitInput) parse(text []byte, id string) (words, error) {
 	return write.optional("META", sub.Meta).when(sub.Backfill, "BACKFILL"), nil
 }
 
+func plainSubmit(c *call) (err error) {
+	in := submitInput{Key: c.request.Header.Get("Idempotency-Key")}
+	if in.RawBody, err = c.body(); err != nil {
+		return err
+	} else if in.OnBoard, err = c.onBoard(); err != nil {
+		return err
+	}
+	return submit(c, &in)
+}
+
 func submit(c *call, in *submitInput) error {
 	in.Key = strings.Trim(in.Key, `"`) // the header's standard has quotes, and most clients leave them out
 	if jsontext.Value(in.RawBody).Kind() == '[' {

@@ -90,7 +90,7 @@ func New(config Config) *Server {
 	s.feeds.byList = map[string]*feed{}
 	s.http = http.Server{
 		Handler: http.HandlerFunc(s.serve), ConnContext: s.connect, ConnState: s.track, MaxHeaderBytes: maxHeaderBytes,
-		ReadHeaderTimeout: config.Limits.Header, WriteTimeout: config.Limits.Stall, IdleTimeout: idleTimeout,
+		ReadHeaderTimeout: config.Limits.Header, ReadTimeout: config.Limits.Stall, WriteTimeout: config.Limits.Stall, IdleTimeout: idleTimeout,
 		ErrorLog: slog.NewLogLogger(config.Logger.Handler(), slog.LevelWarn),
 	}
 	s.metrics = newMetrics(s)
@@ -148,9 +148,6 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer s.serving.RUnlock()
-	if r.ContentLength != 0 { // net/http also reads a body that nobody wants
-		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(s.config.Limits.Stall))
-	}
 	switch err := c.admit(); {
 	case err != nil:
 		c.refuse(err)
