@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -22,17 +21,6 @@ const (
 	markup       = `<img src=x onerror=alert(1)>`
 	passwordMark = "sesame" // is in every password, so that one in an address is noticed
 )
-
-// startWith starts a server with further flags.
-func startWith(t *testing.T, flags ...string) *server {
-	t.Helper()
-	cmd := exec.Command(laurelBinary(t), append([]string{"serve", "--data", t.TempDir(), "--listen", anyLoopbackPort, "--http", anyLoopbackPort}, flags...)...)
-	s := &server{process: spawn(t, cmd), name: "Laurel"}
-	if !s.started() {
-		t.Fatal("Laurel did not start")
-	}
-	return s
-}
 
 // script runs a command from each line, all of which must succeed.
 func (c client) script(lines string) {
@@ -100,7 +88,7 @@ func TestConsoleFromAnEmptyServer(t *testing.T) {
 }
 
 func TestConsoleTemplates(t *testing.T) {
-	laurel := startLaurel(t, serveFlags{})
+	laurel := startAt(t, "2027-01-04T12:00:00Z")
 	c, b := dial(t, laurel), openTab(t, laurel, "/")
 	for _, each := range []struct{ template, first, second, rules, row string }{
 		{"High scores", "900", "800", "Personal bests", "900"},
@@ -112,7 +100,7 @@ func TestConsoleTemplates(t *testing.T) {
 		b.create(each.template, each.template)
 		b.see("h1", each.template)
 		b.want(each.rules, `() => document.querySelector(".heading p").firstChild.data`)
-		c.script(fmt.Sprintf("MULTI\nLB.SUBMIT %[1]q ada %[2]s\nLB.SUBMIT %[1]q ada %[3]s\nEXEC", each.template, each.first, each.second))
+		c.script(fmt.Sprintf("LB.SUBMIT %[1]q ada %[2]s\nLB.SUBMIT %[1]q ada %[3]s", each.template, each.first, each.second))
 		b.seeRows("#top", "1 ada "+each.row)
 	}
 
@@ -132,9 +120,9 @@ func TestConsoleTemplates(t *testing.T) {
 // startSeason starts a server on the second day of a board that has every kind of view.
 func startSeason(t *testing.T) (*server, client) {
 	t.Helper()
-	laurel := startWith(t, "--clock", "manual")
+	laurel := startAt(t, "2027-01-04T12:00:00Z")
 	c := dial(t, laurel)
-	c.script("LB.CLOCK 2027-01-04T12:00:00Z\nLB.CREATE steps `" + `{"keep":"sum","period":{"every":"day"},"windows":{"week":{"calendar":"week"}},` +
+	c.script("LB.CREATE steps `" + `{"keep":"sum","period":{"every":"day"},"windows":{"week":{"calendar":"week"}},` +
 		`"segments":["country"],"tiers":[{"name":"gold","top":1},{"name":"silver"}]}` + "`" + `
 		LB.SUBMIT steps ada 50 SEGMENT country KR
 		LB.SUBMIT steps bo 5 SEGMENT country SE
@@ -229,9 +217,9 @@ func TestConsoleHides(t *testing.T) {
 }
 
 func TestConsoleLeague(t *testing.T) {
-	laurel := startWith(t, "--clock", "manual")
+	laurel := startAt(t, "2027-01-04T12:00:00Z")
 	c := dial(t, laurel)
-	c.script("LB.CLOCK 2027-01-04T12:00:00Z\nLB.CREATE league `" + `{"period":{"every":"day"},"publish":"1h","cohorts":{"size":2},` +
+	c.script("LB.CREATE league `" + `{"period":{"every":"day"},"publish":"1h","cohorts":{"size":2},` +
 		`"tiers_within":"cohort","tiers":[{"name":"promotion","top":1}]}` + "`" + `
 		LB.SUBMIT league ada 30
 		LB.SUBMIT league bo 20
@@ -299,7 +287,10 @@ const adminPassword = "admin " + passwordMark + " 열려라"
 // startGuarded starts a server with passwords, a public board and a private one.
 func startGuarded(t *testing.T) (*server, client) {
 	t.Helper()
-	laurel := startWith(t, "--password", adminPassword, "--write-password", "writer-"+passwordMark, "--read-password", "reader-"+passwordMark)
+	t.Setenv("LAUREL_PASSWORD", adminPassword)
+	t.Setenv("LAUREL_WRITE_PASSWORD", "writer-"+passwordMark)
+	t.Setenv("LAUREL_READ_PASSWORD", "reader-"+passwordMark)
+	laurel := startLaurel(t, serveFlags{})
 	c := dial(t, laurel)
 	c.script(join([]string{"AUTH", adminPassword}) + "\nLB.CREATE eu/laps `" +
 		`{"fields":[{"name":"seconds","order":"asc","decimals":1}],"public":true,"profile":"user:{member}","profile_fields":["name"]}` + "`" + `

@@ -41,5 +41,11 @@ func newPlayers(rng *rand.Rand) (players []player) {
 	return players
 }
 
+// maxForm leaves room at the top for a visitor's score.
+const maxForm = 3
+
 // form is how well a player does in one round.
-func (p player) form(rng *rand.Rand) float64 { return 0.85*p.skill + 0.5*rng.NormFloat64() }
+func (p player) form(rng *rand.Rand) float64 {
+	form := 0.85*p.skill + 0.5*rng.NormFloat64()
+	return min(form, maxForm-rng.Float64()/4)
+}

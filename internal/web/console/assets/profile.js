@@ -10,8 +10,8 @@ const graphemes = new Intl.Segmenter();
 /** @param {string} text */
 const firstOf = (text) => graphemes.segment(text).containing(0)?.segment ?? "";
 
-/** A sealed row has no member once that is erased. @param {Someone} row */
-export const nameOf = (row) => row.profile?.name || (row.member ?? "Erased");
+/** A sealed row has no member once that is erased, and one of only spaces would not be seen. @param {Someone} row */
+const nameOf = ({ profile, member }) => profile?.name?.trim() || (member === null ? "Erased" : member.trim() ? member : `“${member}”`);
 
 /**
  * A player may choose the address, so it must not reach another host, which would

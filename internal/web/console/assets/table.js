@@ -7,7 +7,8 @@ import { avatar, names } from "./profile.js";
 
 /** @typedef {import("./api.js").Row} Row */
 
-const glide = { duration: 650, easing: "cubic-bezier(.3, 0, .1, 1)" };
+const glide = { duration: 650, easing: "cubic-bezier(.25, .3, .1, 1)" };
+const flashTime = 1800;
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 
 /** @param {string} tier */
@@ -46,7 +47,7 @@ export class Table {
   /** @param {Row[]} rows */
   show(rows) {
     const before = this.#lines;
-    const tops = this.#tops();
+    const places = this.#places();
     const focused = this.#body.querySelector("a:focus");
     const columns = {
       change: rows.some((row) => row.change !== undefined),
@@ -84,7 +85,7 @@ export class Table {
     for (const [key, { tr }] of before) if (!this.#lines.has(key)) tr.remove();
     if (focused instanceof HTMLElement) focused.focus({ preventScroll: true });
     this.choose(this.#chosen);
-    if (before.size && !stillness.matches) this.#animate(before, tops);
+    if (before.size && !stillness.matches) this.#animate(before, places);
   }
 
   /** @param {string | null} member */
@@ -95,27 +96,25 @@ export class Table {
     return { tr: html("tr", {}, who), who };
   }
 
-  /** Where each row is drawn now, which may be part of the way through a glide. */
-  #tops() {
-    const origin = this.#body.getBoundingClientRect().top;
-    return new Map([...this.#lines.values()].map(({ tr }) => [tr, tr.getBoundingClientRect().top - origin]));
+  /** Where each row belongs, and where it is drawn, which differ during a glide. */
+  #places() {
+    const origin = this.element.getBoundingClientRect().top;
+    return new Map([...this.#lines.values()].map(({ tr }) => [tr, { laid: tr.offsetTop, drawn: tr.getBoundingClientRect().top - origin }]));
   }
 
-  /** @param {Map<string | number, {row: Row}>} before @param {Map<HTMLElement, number>} from */
-  #animate(before, from) {
-    for (const motion of this.#body.getAnimations({ subtree: true })) if (motion.id === "glide") motion.cancel();
-    const to = this.#tops();
-    const bottom = this.#body.offsetHeight;
-    for (const [key, { tr, row }] of this.#lines) {
-      const old = before.get(key)?.row;
-      const distance = (from.get(tr) ?? bottom) - (to.get(tr) ?? 0);
-      if (Math.abs(distance) >= 1) {
-        // A row that climbs passes in front of those that it beat.
-        const zIndex = distance > 0 ? 1 : 0;
-        tr.animate({ transform: [`translateY(${distance}px)`, "none"], opacity: [old ? 1 : 0, 1], zIndex: [zIndex, zIndex] }, { ...glide, id: "glide" });
+  /** @param {Map<string | number, {row: Row}>} before @param {Map<HTMLElement, {laid: number, drawn: number}>} places */
+  #animate(before, places) {
+    const bottom = this.element.offsetHeight;
+    const lines = [...this.#lines].map(([key, { tr, row }]) => ({ tr, row, old: before.get(key)?.row, from: places.get(tr), to: tr.offsetTop }));
+    for (const { tr, row, old, from, to } of lines) {
+      // A glide whose goal is the same runs on. Begun again at every update, it would never arrive.
+      if (from?.laid !== to) {
+        const distance = (from?.drawn ?? bottom) - to;
+        const zIndex = distance > 0 ? 1 : 0; // a row that climbs passes in front of those that it beat
+        tr.animate({ transform: [`translateY(${distance}px)`, "none"], opacity: [old ? 1 : 0, 1], zIndex: [zIndex, zIndex] }, glide);
       }
       if (!old || (row.rank < old.rank && row.score !== old.score)) {
-        tr.animate([{ backgroundColor: "var(--flash)", offset: 0 }, { backgroundColor: "var(--flash)", offset: 0.3 }], 1800);
+        tr.animate([{ backgroundColor: "var(--flash)", offset: 0 }, { backgroundColor: "var(--flash)", offset: 0.3 }], flashTime);
       }
     }
   }
