@@ -143,9 +143,12 @@ func (b *tab) seeRows(within string, rows ...string) {
 func (b *tab) click(selector, text string) {
 	b.t.Helper()
 	var x, y float64
+	var last string
 	b.until(func(got string) bool {
 		_, err := fmt.Sscan(got, &x, &y)
-		return err == nil
+		still := got == last
+		last = got
+		return err == nil && still
 	}, "a place to click", `(s, text) => {
 		const e = [...document.querySelectorAll(s)].find(e => e.textContent.includes(text));
 		e.scrollIntoView({block: "nearest"});

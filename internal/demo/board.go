@@ -65,7 +65,9 @@ var boards = []board{{
 	play: func(rng *rand.Rand, p player, _ time.Time) round {
 		return round{p.tag, fmt.Sprintf("%.3f", 70+15*math.Exp(-0.25*p.form(rng))), []any{"SEGMENT", "kart", p.kart}}
 	},
-	beat: func(rng *rand.Rand, rival float64) string { return fmt.Sprintf("%.3f", rival-0.001-0.008*rng.Float64()) },
+	beat: func(rng *rand.Rand, rival float64) string {
+		return fmt.Sprintf("%.3f", rival-0.001-0.008*rng.Float64())
+	},
 }, {
 	name: "league",
 	definition: `{

@@ -23,7 +23,7 @@ export function showBoards(element, signal) {
   const list = html("ul");
   /** @param {string} text */
   const remark = (text) => html("li", { class: "remark" }, text);
-  fill(element, html("div", { class: "search" }, icon("search"), input), list, createButton());
+  fill(element, html("div", { class: "search" }, icon("search"), input), createButton(), list);
 
   whenever(["db", "prefix", "board"], signal, (signal) => {
     const prefix = (input.value = param("prefix"));
