@@ -250,3 +250,28 @@ func TestBoardLimits(t *testing.T) {
 		}
 	}
 }
+
+func TestAWritersCommandsReplay(t *testing.T) {
+	disk := memfs.New()
+	config := withManualClock(disk)
+	config.Password, config.WritePassword = "admin", "writer"
+	s := start(t, config)
+	admin, writer := connect(t, s), connect(t, s)
+	admin.expect("AUTH admin", "+OK")
+	writer.expect("AUTH writer", "+OK")
+	admin.expect("LB.CLOCK 2030-06-03T10:30:00Z", "+OK")
+	writer.expect(`LB.CREATE b {"period":{"every":"hour"}}`, "+OK")
+	writer.each(2, "LB.SUBMIT b m# 1 VERBOSE")
+	writer.expect("LB.REMOVE b m0 PERIOD 2030-06-03T10:00Z", ":1")
+	admin.expect("LB.CLOCK 2030-06-03T11:30:00Z", "+OK")
+	writer.expect("LB.REMOVE b m1 PERIOD 2030-06-03T10:00Z", "-NOPERM")
+	connect(t, start(t, withManualClock(disk.Crash(rand.New(rand.NewPCG(1, 1)))))).expect("LB.TOP b PERIOD previous", `[[:1 "m1" "1"]]`)
+}
+
+func TestADefinitionThatCouldNotBeReadBackIsRefused(t *testing.T) {
+	var tiers []string
+	for i := range 50 {
+		tiers = append(tiers, fmt.Sprintf(`{"name":"%s%d","top":1}`, strings.Repeat("<", 1000), i))
+	}
+	connect(t, start(t, onDisk(memfs.New()))).expect(`LB.CREATE b {"tiers":[`+strings.Join(tiers, ",")+"]}", "-ERR a definition may have at most")
+}

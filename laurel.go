@@ -55,6 +55,10 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 		return nil, err
 	}
 	s.engine.Attach(s.journal)
+	if last := time.UnixMilli(s.engine.Store.Clock.Last()); config.Clock == ClockSystem && time.Until(last) > time.Minute {
+		config.Logger.Warn("the data was last written at a later time than the system's, and the server's clock stands still until then, "+
+			"so nothing expires and no period ends; set the system's clock right, or use a new folder after --clock manual", "until", last.UTC())
+	}
 	s.saver = newSaver(s.engine, s.journal, config)
 	s.resp = server.New(s.engine, config.Logger, config.limits)
 	s.http = web.New(web.Config{Engine: s.engine, Store: s.engine.Store, Version: Version, Logger: config.Logger, Limits: web.DefaultLimits})

@@ -34,7 +34,8 @@ type Board struct {
 	due        int64
 
 	arrivals int64
-	largest  float64 // the size of the largest score that a period has held
+	largest  float64 // see overflow.go
+	giants   *ordered.Collection
 
 	dimensions      []string    // by number, from 1; empty where one was removed
 	inUse           []dimension // the others
@@ -112,8 +113,10 @@ func (b *Board) redefine(m *Moment, def *Definition) {
 			b.addWindow(m, name, def.Windows[name])
 		}
 	}
-	if def.Rate == nil {
+	if b.ids.setLife(m, *def.Dedupe); def.Rate == nil {
 		b.recent.clear()
+	} else {
+		b.recent.setLife(m, def.Rate.Per)
 	}
 	b.schedule(m)
 	b.trimming = def.MaxSize != nil

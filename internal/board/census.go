@@ -12,6 +12,9 @@ type Count struct {
 	Rows  int
 }
 
+// A tier of so few rows is quicker to read than every segment is to cut.
+const fewRows = 4096
+
 // Segments counts the view's rows for up to n values of a dimension, in order, from the first that is after one.
 func (v *View) Segments(m *Moment, dimension, after []byte, n int) (counts []Count, err error) {
 	if v.board == nil {
@@ -30,7 +33,7 @@ func (v *View) Segments(m *Moment, dimension, after []byte, n int) (counts []Cou
 	switch {
 	case v.dimension == d:
 		add(v.label, v.Len())
-	case v.label != nil:
+	case v.label != nil || v.tier >= 0 && v.Len() <= fewRows:
 		err = v.tally(m, d, add)
 	default:
 		segment, rows := v.list, v.table.rankingOf(d).visible()
@@ -45,7 +48,7 @@ func (v *View) Segments(m *Moment, dimension, after []byte, n int) (counts []Cou
 	return counts, err
 }
 
-// tally counts a segment by another dimension. No ranking has both, so it reads every row.
+// tally reads every row. That is the only way to count a segment by another dimension, as no ranking has both.
 func (v *View) tally(m *Moment, d dimension, add func(label, int)) error {
 	if v.Len() > MaxAmong {
 		return errorf("a segment is counted by another dimension only up to %d rows; for more, give the board a dimension that joins the two", MaxAmong)

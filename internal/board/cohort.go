@@ -3,6 +3,7 @@ package board
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 	"strconv"
 
 	"github.com/laurel/laurel/internal/ordered"
@@ -38,7 +39,7 @@ func (b *Board) seat(m *Moment, t *table, member []byte, old, own labels) labels
 		return own
 	}
 	var group []byte
-	if d, err := b.dimension([]byte(b.def.Cohorts.Within)); err == nil && own.in(d) != nil {
+	if d := dimension(slices.Index(b.dimensions, b.def.Cohorts.Within)); own.in(d) != nil { // no name finds 0, which no label has
 		group = m.join(bytes.TrimSuffix(own.in(d), []byte{0}), []byte("/"), nil)
 	}
 	cohort := old.in(cohortDimension)

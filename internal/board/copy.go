@@ -102,6 +102,16 @@ func (b *Board) sealed(s *series, n int64) *Board {
 	return nil
 }
 
+// sealedAs finds a window's sealed copy by its id, though the window has since been changed or removed.
+func (b *Board) sealedAs(m *Moment, window, id []byte) (sealed *Board, n int64) {
+	for _, each := range slices.Backward(b.seals) {
+		if each.window == string(window) && each.window != "" && each.copy.id(m, each.copy.window(each.window), each.n) == string(id) {
+			return each.copy, each.n
+		}
+	}
+	return nil, 0
+}
+
 // Seal keeps a closed period's standings for good, or a window's, and reports whether it had not before.
 func (b *Board) Seal(m *Moment, window, id []byte) (bool, error) {
 	s, err := b.closingSeries(window)

@@ -39,9 +39,13 @@ func (b *Board) admitCorrection(m *Moment, s *Submission, p *plan) error {
 	return b.admitPlan(m, p, s.Member)
 }
 
-// Remove takes a member out of a period, and reports whether it was there. Nil is the current period.
-func (b *Board) Remove(m *Moment, member, period []byte) (bool, error) {
+// Remove takes a member out of a period, and reports whether it was there. Nil is the
+// current period. If the period has closed, and ifClosed is an error, it returns that instead.
+func (b *Board) Remove(m *Moment, member, period []byte, ifClosed error) (bool, error) {
 	n, err := b.choose(m, &b.periods, period)
+	if err == nil && n <= b.closed {
+		err = ifClosed
+	}
 	return err == nil && b.remove(m, b.periods.covering(n), member), err
 }
 

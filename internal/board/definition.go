@@ -113,7 +113,10 @@ const (
 	manual, all            = "manual", "all"
 )
 
-const maxDefinitionBytes = 256 << 10
+const (
+	maxDefinitionBytes = 256 << 10
+	errLongDefinition  = Error("ERR a definition may have at most 256 KiB, where each of <, > and & counts as six bytes")
+)
 
 // Parse reads and checks a definition, and fills in its defaults.
 func Parse(text []byte) (*Definition, error) {
@@ -121,13 +124,16 @@ func Parse(text []byte) (*Definition, error) {
 	if err := decode(text, d); err != nil {
 		return nil, err
 	}
-	d.given, _ = json.Marshal(d)
+	// What is kept must be readable again, and its escapes may have made it longer.
+	if d.given, _ = json.Marshal(d); len(d.given) > maxDefinitionBytes {
+		return nil, errLongDefinition
+	}
 	return d, d.complete()
 }
 
 func decode(text []byte, d *Definition) error {
 	if len(text) > maxDefinitionBytes {
-		return errorf("a definition may have at most 256 KiB")
+		return errLongDefinition
 	} else if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
 		return errorf(`a definition is a JSON object, such as {"keep":"sum"}; in a shell, put it in single quotes`)
 	}

@@ -3,6 +3,8 @@ package board
 import (
 	"bytes"
 	"encoding/binary"
+
+	"github.com/laurel/laurel/internal/ordered"
 )
 
 // Erase removes every trace of a member, and reports whether there was any. A sealed copy keeps its row, blank.
@@ -18,8 +20,10 @@ func (b *Board) Erase(m *Moment, member []byte) (held bool) {
 		s.copy.blank(m, member)
 	}
 	b.ids.forget(idName(m, member, nil))
-	if b.recent.rows != nil {
-		b.recent.rows.Delete(member)
+	for _, c := range [...]*ordered.Collection{b.recent.rows, b.giants} {
+		if c != nil {
+			c.Delete(member)
+		}
 	}
 	return held
 }

@@ -8,40 +8,51 @@ import (
 	"github.com/laurel/laurel/internal/ordered"
 )
 
-// A memory keeps values by name for a while. Each starts with the time from which
-// it means nothing, so whether it has been swept away yet never shows.
+// A memory keeps values by name for a while. Each starts with the time that it
+// counts from, so whether an old one has been swept away yet never shows.
 type memory struct {
 	rows    *ordered.Collection // nil while there are none
-	life    int64               // of the latest
+	life    int64
+	horizon int64 // what was over under an earlier life stays so
 	sweepAt int64
 	cursor  uint64
 }
 
 const (
-	expiryBytes   = 8
+	sinceBytes    = 8
 	sweepsPerLife = 4 // more would free memory sooner, and look at each row more often
 	minSweepWait  = 1000
 )
 
-func expiryOf(value []byte) int64 { return int64(binary.BigEndian.Uint64(value)) }
+func sinceOf(value []byte) int64 { return int64(binary.BigEndian.Uint64(value)) }
+
+// over returns the time up to which nothing counts any more.
+func (y *memory) over(m *Moment) int64 { return max(y.horizon, m.Now-y.life) }
+
+func (y *memory) setLife(m *Moment, life Duration) {
+	if y.life == 0 {
+		y.clear() // nothing in it counts, and what comes in this very millisecond must
+	} else {
+		y.horizon = y.over(m)
+	}
+	y.life, y.sweepAt = int64(life), min(y.sweepAt, m.Now+int64(life))
+}
 
 func (y *memory) recall(m *Moment, name []byte) (value []byte, ok bool) {
 	var row ordered.Row
-	if !rowsOf(y.rows).Get(name, &row) || expiryOf(row.Value) <= m.Now {
+	if !rowsOf(y.rows).Get(name, &row) || sinceOf(row.Value) <= y.over(m) {
 		return nil, false
 	}
-	return row.Value[expiryBytes:], true
+	return row.Value[sinceBytes:], true
 }
 
-func (b *Board) remember(m *Moment, y *memory, name, value []byte, expiry int64) {
-	if m.Now >= y.due() {
-		y.sweep(m, sweepsPerLife) // so that no load can outrun the sweeping
-	}
-	if y.life = expiry - m.Now; y.rows == nil {
-		y.rows, y.sweepAt = ordered.New(ordered.Shape{}), expiry+minSweepWait
+func (b *Board) remember(m *Moment, y *memory, name, value []byte, since int64) {
+	y.sweep(m, sweepsPerLife) // so that no load can outrun the sweeping
+	if y.rows == nil {
+		y.rows, y.sweepAt = ordered.New(ordered.Shape{}), since+y.life+minSweepWait
 		b.due = min(b.due, y.sweepAt)
 	}
-	y.rows.Update(0, nil, name, m.join(binary.BigEndian.AppendUint64(m.room(expiryBytes), uint64(expiry)), value, nil))
+	y.rows.Update(0, nil, name, m.join(binary.BigEndian.AppendUint64(m.room(sinceBytes), uint64(since)), value, nil))
 	b.watchRoom(y.rows)
 }
 
@@ -59,7 +70,7 @@ func (y *memory) sweep(m *Moment, rows int) (seen int) {
 	}
 	var expired [][]byte
 	y.cursor = y.rows.Scan(y.cursor, rows, func(row ordered.Row) {
-		if seen++; expiryOf(row.Value) <= m.Now {
+		if seen++; sinceOf(row.Value) <= y.over(m) {
 			expired = append(expired, m.clone(row.Name))
 		}
 	})
@@ -90,22 +101,22 @@ func idName(m *Moment, member, id []byte) []byte {
 	return m.join(binary.AppendUvarint(m.room(2), uint64(len(member))), member, id)
 }
 
-// A member's recent submissions are batches: when each stops counting, and how many it has.
+// A member's recent submissions are batches: the time that each counts from, and how many it has.
 // Above this rate they are gathered into as many batches, and may count for a hundredth longer.
 const (
 	maxBatches = 100
 	batchBytes = 16
 )
 
-func appendBatch(b []byte, expiry int64, n uint64) []byte {
-	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(b, uint64(expiry)), n)
+func appendBatch(b []byte, since int64, n uint64) []byte {
+	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(b, uint64(since)), n)
 }
 
 func (b *Board) recentBatches(m *Moment, member []byte) iter.Seq2[int64, uint64] {
 	return func(yield func(int64, uint64) bool) {
 		batches, _ := b.recent.recall(m, member)
 		for ; len(batches) > 0; batches = batches[batchBytes:] {
-			if expiry := expiryOf(batches); expiry > m.Now && !yield(expiry, binary.BigEndian.Uint64(batches[expiryBytes:])) {
+			if since := sinceOf(batches); since > b.recent.over(m) && !yield(since, binary.BigEndian.Uint64(batches[sinceBytes:])) {
 				return
 			}
 		}
@@ -115,24 +126,24 @@ func (b *Board) recentBatches(m *Moment, member []byte) iter.Seq2[int64, uint64]
 // admitRate returns a member's recent submissions with one more, or refuses that.
 func (b *Board) admitRate(m *Moment, member []byte) (batches []byte, latest int64, err error) {
 	rate, count := b.def.Rate, 0
-	expiry := m.Now + int64(rate.Per)
+	now := m.Now
 	if rate.Max > maxBatches {
 		step := (int64(rate.Per) + maxBatches - 1) / maxBatches
-		expiry += (step - expiry%step) % step
+		now += (step - now%step) % step
 	}
-	batches, latest = m.room((min(rate.Max, maxBatches)+1)*batchBytes), expiry
+	batches, latest = m.room((min(rate.Max, maxBatches)+1)*batchBytes), now
 	added, soonest := uint64(1), int64(never)
-	for ends, n := range b.recentBatches(m, member) {
-		if count, soonest, latest = count+int(n), min(soonest, ends), max(latest, ends); ends == expiry {
+	for since, n := range b.recentBatches(m, member) {
+		if count, soonest, latest = count+int(n), min(soonest, since), max(latest, since); since == now {
 			added += n
 		} else {
-			batches = appendBatch(batches, ends, n)
+			batches = appendBatch(batches, since, n)
 		}
 	}
 	if count >= rate.Max {
-		return nil, 0, refuse("RATELIMIT", "the member has reached the board's rate of %d per %s; try again in %s", rate.Max, rate.Per, Duration(soonest-m.Now))
+		return nil, 0, refuse("RATELIMIT", "the member has reached the board's rate of %d per %s; try again in %s", rate.Max, rate.Per, Duration(soonest-m.Now)+rate.Per)
 	}
-	return appendBatch(batches, expiry, added), latest, nil
+	return appendBatch(batches, now, added), latest, nil
 }
 
 func (d *Definition) admitBounds(score []byte) error {

@@ -54,10 +54,12 @@ func (b *Board) Load(m *Moment, rows *ordered.Collection, period []byte) (*Load,
 	for _, s := range b.windows {
 		b.windowOver(m, s, t)
 	}
-	b.loading = l
-	b.load(m)
+	b.loading, b.due = l, min(b.due, m.Now)
 	return l, nil
 }
+
+// Loading returns the load that is under way, or nil.
+func (b *Board) Loading() *Load { return b.loading }
 
 // load takes a slice of steps, and reports whether none is left.
 func (b *Board) load(m *Moment) bool {
@@ -89,7 +91,6 @@ func (b *Board) load(m *Moment) bool {
 		}
 	}
 	if err == nil && int(l.steps) < 2*n {
-		b.due = min(b.due, m.Now)
 		return false
 	}
 	discard(&l.rows)

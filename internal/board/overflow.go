@@ -1,8 +1,10 @@
 package board
 
 import (
+	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/laurel/laurel/internal/ordered"
 )
@@ -37,9 +39,39 @@ func (d *Definition) size(score []byte) (share float64) {
 	return share
 }
 
-// safe reports whether no scores of up to that size could overflow a window, which spares a look at any.
+// A board knows the size of the largest score that its periods have held, which spares
+// most writes a look at the member's parts. A giant's is kept apart, as one cheat must not slow everyone.
+const giantSize = 0x1p-16
+
+func (b *Board) noteSize(m *Moment, member, score []byte) {
+	if b.def.Period == nil {
+		return
+	} else if size := b.def.size(score); size < giantSize {
+		b.largest = max(b.largest, size)
+	} else if size > b.largestOf(member) {
+		if b.giants == nil {
+			b.giants = ordered.New(ordered.Shape{})
+		}
+		b.giants.Update(0, nil, member, binary.BigEndian.AppendUint64(m.room(8), math.Float64bits(size)))
+		b.watchRoom(b.giants)
+	}
+}
+
+// largestOf returns a size that none of a member's scores is above.
+func (b *Board) largestOf(member []byte) float64 {
+	var row ordered.Row
+	if b.giants != nil && b.giants.Get(member, &row) {
+		return math.Float64frombits(binary.BigEndian.Uint64(row.Value))
+	}
+	return b.largest
+}
+
+// safe reports whether no scores of up to that size could overflow a window.
 func (b *Board) safe(w *Window, size float64) bool {
 	weights := float64(len(b.periods.tables) + 1)
+	if w.rolling() {
+		weights = min(weights, float64(*w.Last))
+	}
 	for _, weight := range w.Weights {
 		weights += float64(weight)
 	}
@@ -80,6 +112,9 @@ func (b *Board) fits(m *Moment, s *series, member []byte, given part) bool {
 		return b.def.partsFit(b.parts(member, first, last, given), func(int64) int64 { return 1 })
 	}
 	parts := b.parts(member, given.period-*w.Last+1, given.period+*w.Last-1, given)
+	if heaviest := slices.Max(append([]int64{1}, w.Weights...)); b.def.partsFit(parts, func(int64) int64 { return heaviest }) {
+		return true
+	}
 	for newest := max(b.periods.current, given.period); newest < given.period+*w.Last; newest++ {
 		if !b.def.partsFit(parts, func(period int64) int64 {
 			if age := newest - period; age >= 0 && age < *w.Last {
@@ -123,7 +158,7 @@ func (b *Board) admitScore(m *Moment, member []byte, given part) error {
 	if len(b.windows) == 0 {
 		return nil
 	}
-	size := max(b.largest, b.def.size(given.score))
+	size := max(b.largestOf(member), b.def.size(given.score))
 	for _, s := range b.windows {
 		if !b.safe(s.window, size) && !b.fits(m, s, member, given) {
 			return refuse(badScore, "the member's sum in the window %.64q could overflow, now or later; use smaller units, or fewer decimals", s.name)
@@ -143,12 +178,13 @@ func (b *Board) admitWindow(m *Moment, name string, w *Window, history *int64) e
 		if !w.rolling() || p.n > b.periods.current-*w.Last {
 			room += p.entries().Room()
 		}
-		if b.safe(w, b.largest) {
-			continue
+		suspects := rowsOf(b.giants)
+		if !b.safe(w, b.largest) || suspects.Len() > p.entries().Len() {
+			suspects = &p.entries().Rows
 		}
-		for row := range p.entries().All() {
+		for row := range suspects.All() {
 			// A sum that overflows has a part that is not safe.
-			if b.def.load(&row, &e); !b.safe(w, b.def.size(e.score)) && !b.fits(m, s, row.Name, part{p.n, e.score}) {
+			if b.def.find(p, row.Name, &e) != 0 && !b.safe(w, b.def.size(e.score)) && !b.fits(m, s, row.Name, part{p.n, e.score}) {
 				return errorf("the sum of %.64q in the window %.64q could overflow; correct or remove that score first", row.Name, name)
 			}
 		}

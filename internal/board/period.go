@@ -167,7 +167,7 @@ func (b *Board) windowFloor(m *Moment, s *series, history *int64) int64 {
 	if history != nil {
 		return max(min(s.current-*history, b.numberAt(m, s, b.closing-1)), b.numberAt(m, s, calendar.Earliest))
 	}
-	return longBefore
+	return b.numberAt(m, s, calendar.Earliest)
 }
 
 // Close ends a manual period, and reports whether it had not ended yet.
@@ -187,12 +187,6 @@ func (b *Board) Close(m *Moment, id []byte) (bool, error) {
 	return true, nil
 }
 
-// HasClosed reports whether a PERIOD names one that has closed.
-func (b *Board) HasClosed(m *Moment, period []byte) bool {
-	n, err := b.choose(m, &b.periods, period)
-	return err == nil && b.def.Period != nil && n <= b.closed
-}
-
 // choose returns the number that a PERIOD names in a series. Nil is the current one.
 func (b *Board) choose(m *Moment, s *series, period []byte) (int64, error) {
 	switch {
@@ -206,10 +200,14 @@ func (b *Board) choose(m *Moment, s *series, period []byte) (int64, error) {
 		return s.current - 1, nil
 	case len(period) > 1 && period[0] == '-':
 		if back, err := strconv.ParseUint(string(period[1:]), 10, 60); err == nil {
-			return s.current - int64(back), nil
+			return max(s.current-int64(back), longBefore), nil
 		}
 	}
-	return b.parseID(m, s, period)
+	n, err := b.parseID(m, s, period)
+	if err != nil {
+		err = Error(err.Error() + "; PERIOD also takes current, previous and -n")
+	}
+	return n, err
 }
 
 func (b *Board) parseID(m *Moment, s *series, id []byte) (int64, error) {
@@ -222,7 +220,7 @@ func (b *Board) parseID(m *Moment, s *series, id []byte) (int64, error) {
 	}
 	n, ok := b.calendar(s).ParseID(string(id))
 	if !ok {
-		return 0, errorf("%.64q is not the id of a period; the current one's is %s, and PERIOD also takes current, previous and -n", id, b.id(m, s, s.current))
+		return 0, errorf("%.64q is not the id of a period; the current one's is %s", id, b.id(m, s, s.current))
 	} else if right := b.id(m, s, n); right != string(id) {
 		return 0, errorf("no period has the id %.64q; a near one is %s", id, right)
 	}

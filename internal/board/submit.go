@@ -78,10 +78,10 @@ func (b *Board) Submit(m *Moment, s *Submission, r *Result) error {
 		return err
 	}
 	if id != nil {
-		b.remember(m, &b.ids, id, binary.AppendVarint(m.room(binary.MaxVarintLen64), p.period), m.Now+int64(*b.def.Dedupe))
+		b.remember(m, &b.ids, id, binary.AppendVarint(m.room(binary.MaxVarintLen64), p.period), m.Now)
 	}
 	if p.recent != nil {
-		b.remember(m, &b.recent, s.Member, p.recent, p.recentUntil)
+		b.remember(m, &b.recent, s.Member, p.recent, p.recentSince)
 	}
 	if b.def.dropBelow != nil {
 		b.cutoff = append(b.cutoff[:0], b.def.fade(m, b.def.dropBelow, m.Now)...)
@@ -98,7 +98,7 @@ type plan struct {
 	labels      labels // the member's, from now on
 	moves       bool   // those are new
 	recent      []byte
-	recentUntil int64
+	recentSince int64
 }
 
 func (b *Board) admitSubmission(m *Moment, s *Submission, p *plan) error {
@@ -123,7 +123,7 @@ func (b *Board) admitSubmission(m *Moment, s *Submission, p *plan) error {
 		return err
 	}
 	if b.def.Rate != nil && !s.bulk {
-		if p.recent, p.recentUntil, err = b.admitRate(m, s.Member); err != nil {
+		if p.recent, p.recentSince, err = b.admitRate(m, s.Member); err != nil {
 			return err
 		}
 	}
@@ -139,6 +139,8 @@ func (b *Board) admitSubmission(m *Moment, s *Submission, p *plan) error {
 
 func (b *Board) admitPeriod(m *Moment, n int64, backfill bool) error {
 	switch {
+	case n < b.periods.floor && b.def.manual() && b.periods.floor == 1:
+		return refuse(closed, "that is before the board's first period, which began at %s", calendar.AppendTime(nil, b.periods.tables[0].start))
 	case n < b.periods.floor:
 		return refuse(closed, "that period is not among those that the board keeps; the oldest is %s", b.id(m, &b.periods, b.periods.floor))
 	case n <= b.closed && !backfill:
@@ -151,7 +153,7 @@ func (b *Board) admitPlan(m *Moment, p *plan, member []byte) error {
 	if err := cmp.Or(b.admit(), b.ready(m, &b.periods, p.table)); err != nil || bytes.Equal(p.new.score, p.old.score) {
 		return err
 	} else if b.def.fades() && !b.def.showable(p.new.score, m.Now) {
-		return refuse(badScore, "the member's sum would be too large to show; use smaller units, or fewer decimals")
+		return refuse(badScore, "the member's sum would be too large to show; use smaller units or fewer decimals, and no AT that is many half-lives ahead")
 	}
 	return b.admitScore(m, member, part{p.period, p.new.score})
 }
@@ -195,9 +197,8 @@ func (b *Board) carryOut(m *Moment, p *plan, s *Submission, r *Result) {
 		p.new.labels = b.seat(m, p.table, member, p.old.labels, p.labels)
 	}
 	if r.Wrote = !p.new.equal(&p.old); r.Wrote {
-		if b.arrivals++; b.def.Period != nil {
-			b.largest = max(b.largest, b.def.size(p.new.score))
-		}
+		b.arrivals++
+		b.noteSize(m, member, p.new.score)
 		b.store(m, &p.change, member, p.labels, p.moves)
 	} else if r.Wrote = p.moves; p.moves {
 		b.label(m, member, p.labels)

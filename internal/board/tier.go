@@ -29,6 +29,8 @@ func (l *list) cuts(m *Moment, cuts []cut) []cut {
 // meeting returns how many rows meet a tier's condition.
 func (l *list) meeting(m *Moment, t *Tier) int {
 	switch {
+	case t.score != nil && l.def.fades() && l.def.Fields[0].approximate(t.score) <= 0:
+		return l.Len()
 	case t.score != nil && l.def.fades():
 		return l.through(m, l.def.fade(m, t.score, l.now))
 	case t.score != nil:

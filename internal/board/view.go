@@ -1,6 +1,7 @@
 package board
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/laurel/laurel/internal/ordered"
@@ -89,12 +90,17 @@ func (v *View) ofCopy(m *Moment, b *Board, s *Selector) error {
 }
 
 func (v *View) ofSeal(m *Moment, b *Board, s *Selector) error {
-	if err := v.resolve(m, b, &Selector{Period: s.Period, Window: s.Window}); err != nil {
-		return err
+	var sealed *Board
+	err := v.resolve(m, b, &Selector{Period: s.Period, Window: s.Window})
+	n := v.n
+	if err == nil {
+		sealed = b.sealed(v.series, n)
 	}
-	n, sealed := v.n, b.sealed(v.series, v.n)
+	if sealed == nil && s.Window != nil {
+		sealed, n = b.sealedAs(m, s.Window, s.Period)
+	}
 	if sealed == nil {
-		return errorf("that period has no sealed copy; name a closed one with PERIOD, and seal it first with LB.SEAL")
+		return cmp.Or(err, errorf("that period has no sealed copy; name a closed one with PERIOD, and seal it first with LB.SEAL"))
 	} else if err := v.resolve(m, sealed, s); err != nil {
 		return err
 	}

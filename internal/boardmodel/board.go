@@ -206,6 +206,15 @@ func (b *board) redefined(written object) *board {
 	}
 	if next.Rate == nil {
 		clear(next.counted)
+	} else if b.Rate != nil {
+		for _, counted := range next.counted {
+			for i := range counted {
+				counted[i] = b.extend(counted[i], next.Rate.Per-b.Rate.Per)
+			}
+		}
+	}
+	for id, r := range next.receipts {
+		next.receipts[id] = receipt{r.period, b.extend(r.until, *next.Dedupe-*b.Dedupe)}
 	}
 	next.closeDue()
 	for name, w := range next.windows {
@@ -239,4 +248,12 @@ func (b *board) forgetOtherDimensions() {
 			w.frozen[place] = known(s)
 		}
 	}
+}
+
+// extend moves a time that has not passed yet. One that is moved into the past stays there.
+func (b *board) extend(until int64, by duration) int64 {
+	if until <= b.now {
+		return until
+	}
+	return until + int64(by)
 }

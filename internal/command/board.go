@@ -81,9 +81,15 @@ func (s *Session) update(e *entry) error {
 	}
 	e.shard.Edit(&e.Value)
 	defer e.shard.Rearm(e.key, &e.Value)
-	m := s.moment()
+	m, load := s.moment(), b.Loading()
 	if !b.CatchUp(m) {
 		return errAgain
+	}
+	if load != nil {
+		if n, _, err := load.Outcome(); err == nil && n > 0 {
+			s.signal(e, nil)
+			s.announce(e, zsetEvent, "lb.load")
+		}
 	}
 	if !s.replay && b.Advance(m) {
 		s.logFacts(e.db)
@@ -225,10 +231,11 @@ func removeMember(s *Session, m *board.Moment, b *board.Board, args [][]byte) (b
 	if err != nil {
 		return false, err
 	}
-	if s.role != RoleAdmin && b.HasClosed(m, q.Period) {
-		return false, errAdminOnly("LB.REMOVE in a period that has closed")
+	var ifClosed error
+	if s.role != RoleAdmin {
+		ifClosed = errAdminOnly("LB.REMOVE in a period that has closed")
 	}
-	return s.flag(b.Remove(m, args[2], q.Period))
+	return s.flag(b.Remove(m, args[2], q.Period, ifClosed))
 }
 
 func closePeriod(s *Session, m *board.Moment, b *board.Board, args [][]byte) (bool, error) {

@@ -75,9 +75,8 @@ func loadSortedSet(s *Session, args [][]byte) error {
 		if err := s.startLoad(args); err != nil {
 			return err
 		}
-	} else {
-		_ = s.update(s.find(args[1])) // one that has been renamed meanwhile is tended like any other
 	}
+	_ = s.update(s.find(args[1])) // one that has been renamed meanwhile is tended like any other
 	n, ended, err := s.load.Outcome()
 	if !ended {
 		return errAgain
@@ -100,8 +99,13 @@ func (s *Session) startLoad(args [][]byte) error {
 	if err != nil {
 		return err
 	}
-	return changeBoard("lb.load", func(s *Session, m *board.Moment, b *board.Board, _ [][]byte) (bool, error) {
-		s.load, err = b.Load(m, source, q.Period)
-		return err == nil, err
-	})(s, args)
+	e, b, _ := s.findBoard(args[1])
+	e.shard.Edit(&e.Value)
+	if s.load, err = b.Load(s.moment(), source, q.Period); err == nil {
+		// Others hear of it when it has ended, and only if it was not refused.
+		s.logFacts(s.db)
+		s.logInstead(args)
+		s.written |= 1 << e.stripe
+	}
+	return err
 }

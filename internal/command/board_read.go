@@ -236,8 +236,9 @@ func readChanges(r *reading) error {
 	return errWouldBlock
 }
 
-// version hashes rows as they are stored, which fading does not change. Profiles
-// are other keys, and are left out. It fits a double, as scripts and browsers may hold it in one.
+// version hashes rows as they are stored, which fading does not change. So it leaves out
+// the tiers of fading scores, and profiles, which are other keys.
+// It fits a double, as scripts and browsers may hold it in one.
 func (r *reading) version(rows []board.Row) string {
 	out := r.Out
 	r.Out = resp.Writer{}
@@ -249,7 +250,7 @@ func (r *reading) version(rows []board.Row) string {
 		r.Out.Bulk(rows[i].Member)
 		r.Out.Bulk(r.view.Score(&rows[i]))
 		for _, e := range r.extras {
-			if e.option != withProfile {
+			if e.option != withProfile && (e.option != withTier || r.view.Definition().HalfLife == nil) {
 				r.writeExtra(&rows[i], e)
 			}
 		}

@@ -95,6 +95,9 @@ func (r *Replayer) apply() error {
 		if c.err == nil {
 			c.err = s.apply(c.command, c.Args)
 		}
+		if c.err == nil && s.boards != nil && len(s.boards.Facts) > 0 && c.command.Name != "lb.facts" {
+			c.err = errors.New("it leaves facts that were logged for it unused")
+		}
 		if c.err != nil {
 			return fmt.Errorf("the logged command %q fails on replay: %w", quoted(c.Args[0], maxNameBytes), c.err)
 		}
