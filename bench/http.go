@@ -48,8 +48,8 @@ func (t *tally) countHTTP(chunk []byte) error {
 	return nil
 }
 
-// startWeb starts Laurel with a plain board of the standard shape, and returns its HTTP port.
-func (b *bench) startWeb(ctx context.Context) (s *server, httpPort int, err error) {
+// startWeb starts Laurel with a plain board, and returns its HTTP port.
+func (b *bench) startWeb(ctx context.Context, sh shape) (s *server, httpPort int, err error) {
 	if httpPort, err = freePort(); err != nil {
 		return nil, 0, err
 	}
@@ -59,7 +59,7 @@ func (b *bench) startWeb(ctx context.Context) (s *server, httpPort int, err erro
 		args[slices.Index(args, "--http")+1] = "127.0.0.1:" + strconv.Itoa(httpPort)
 		return args
 	}
-	if s, err = b.start(ctx, p, standard, everysec); err != nil {
+	if s, err = b.start(ctx, p, sh, everysec); err != nil {
 		return nil, 0, err
 	}
 	if err := (race{definition: plainBoard, load: &lbNewcomer}).prepare(ctx, s); err != nil {
@@ -75,7 +75,7 @@ func (b *bench) http(ctx context.Context) error {
 	if b.programs[0].isPeer() || len(rows) == 0 {
 		return nil
 	}
-	laurel, port, err := b.startWeb(ctx)
+	laurel, port, err := b.startWeb(ctx, standard)
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ const (
 	fullStreams  = 10_000
 	maxDelivery  = 500 * time.Millisecond
 	quietFor     = 300 * time.Millisecond // longer than Laurel leaves between two events
-	leadingScore = 1 << 40                // above all of the standard shape's
+	leadingScore = 1 << 40                // above all of the shape's
 )
 
 // streams has no peers, as they have no HTTP.
@@ -25,7 +25,7 @@ func (b *bench) streams(ctx context.Context) error {
 	if b.programs[0].isPeer() {
 		return nil
 	}
-	s, port, err := b.startWeb(ctx)
+	s, port, err := b.startWeb(ctx, chosen(untunedShapes, []string{"thousand"})[0])
 	if err != nil {
 		return err
 	}
@@ -51,6 +51,10 @@ func (b *bench) streams(ctx context.Context) error {
 		pause time.Duration
 	}{{"On a quiet board", quietFor}, {"Right after the last delivery of the write before", 0}} {
 		took := make([]float64, b.Rounds)
+		start, err := cpuTime(s.process.Pid)
+		if err != nil {
+			return s.blame(err)
+		}
 		for i := range took {
 			time.Sleep(row.pause)
 			score++
@@ -58,8 +62,14 @@ func (b *bench) streams(ctx context.Context) error {
 				return err
 			}
 		}
-		worst := slices.Max(took)
-		table = append(table, []string{row.title, duration(median(took)), duration(worst), judge(duration(maxDelivery.Seconds()), worst <= maxDelivery.Seconds())})
+		end, err := cpuTime(s.process.Pid)
+		if err != nil {
+			return s.blame(err)
+		}
+		worst, used := slices.Max(took), (end-start).Seconds()/float64(b.Rounds)
+		table = append(table, []string{
+			row.title, duration(used), duration(median(took)), duration(worst), judge(duration(maxDelivery.Seconds()), worst <= maxDelivery.Seconds()),
+		})
 	}
 	after, err := residentBytes(s.process.Pid)
 	if err != nil {
@@ -68,7 +78,7 @@ func (b *bench) streams(ctx context.Context) error {
 	printTitle(fmt.Sprintf("%d event streams on one board's top ten", n), fmt.Sprintf(
 		"Laurel alone, in real time, fsync `%s`. From sending a new best score until the last stream has it, in %d rounds. "+
 			"The resident set grew by %d KiB a stream.", everysec, b.Rounds, (after-before)/n>>10))
-	printTable([]string{"Write", "Median", "Longest", "Must"}, table)
+	printTable([]string{"Write", "Server CPU", "Median", "Longest", "Must"}, table)
 	return b.endProfile(s)
 }
 
