@@ -126,12 +126,12 @@ func (c *client) awaitAll(ctx context.Context, text string) error {
 			return err
 		}
 		for _, event := range ready {
-			n, err := unix.Read(c.sockets[event.Fd], c.buffer)
-			if err != nil {
+			switch n, err := unix.Read(c.sockets[event.Fd], c.buffer); {
+			case err != nil:
 				return fmt.Errorf("receive: %w", err)
-			} else if n == 0 {
+			case n == 0:
 				return fmt.Errorf("a stream ended before it had %s", text)
-			} else if !has[event.Fd] && bytes.Contains(c.buffer[:n], []byte(text)) {
+			case !has[event.Fd] && bytes.Contains(c.buffer[:n], []byte(text)):
 				has[event.Fd], missing = true, missing-1
 			}
 		}
