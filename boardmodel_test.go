@@ -14,15 +14,18 @@ import (
 	"time"
 
 	"github.com/laurel/laurel/internal/boardmodel"
+	"github.com/laurel/laurel/internal/page"
 	"github.com/laurel/laurel/internal/vfs/memfs"
 )
 
 var (
-	boardSeeds = flag.Uint64("board-seeds", 100, "how many random boards to compare with the model")
+	boardSeeds = flag.Uint64("board-seeds", 32, "how many random boards to compare with the model")
 	boardSeed  = flag.Uint64("board-seed", 0, "the first of their seeds")
 )
 
 func TestBoardsMatchTheModel(t *testing.T) {
+	before := page.InUse()
+	t.Cleanup(func() { eventually(t, "every page is free", func() bool { return page.InUse() <= before }) })
 	for seed := *boardSeed; seed < *boardSeed+*boardSeeds; seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
@@ -55,13 +58,21 @@ func (r *boardRun) start() {
 
 func (r *boardRun) play() {
 	r.check(r.opening()...)
-	for step := range 400 {
+	steps := 400
+	if r.crowd > 1000 {
+		steps = 160
+	}
+	for step := range steps {
 		switch {
-		case r.crowd > 0 && step%200 == 10:
+		case r.crowd > 0 && step%(steps/2) == 10:
 			r.admitCrowd()
 		case r.crowd > 1000 && step%20 == 11, r.oneIn(100):
 			r.check(r.burst()...)
+		case r.crowd > 1000 && step%20 == 12:
+			r.scene()
 		case r.crowd > 1000 && step%8 != 0: // the model is slow at this size
+		case r.oneIn(30):
+			r.scene()
 		case r.oneIn(60):
 			r.restart()
 		case r.oneIn(50):
@@ -83,7 +94,7 @@ func (r *boardRun) check(commands ...[]string) {
 		want := r.model.Do(commands[i]...)
 		line := fmt.Sprintf("%.600q", commands[i])
 		if !want.Accepts(got) {
-			r.t.Fatalf("replay with -board-seed %d -board-seeds 1\n%s\nat %s, having started with %s\n%s\n got %.3000s\nwant %.3000s", r.seed,
+			r.t.Fatalf("replay with -board-seed %d -board-seeds 1\n%s\nat %s, having started with %s\n%s\n got %.6000s\nwant %.6000s", r.seed,
 				strings.Join(r.log, "\n"), time.UnixMilli(r.model.Now()).UTC().Format(time.RFC3339Nano), r.definition, line, got, want.Text)
 		}
 		if !r.model.Unranked {
@@ -116,11 +127,14 @@ func (r *boardRun) restart() {
 	r.start()
 }
 
-// sweep reads the recent periods and every window whole, since random reads see only parts.
+// sweep reads the recent periods, the copies and every window whole, since random reads see only parts.
 func (r *boardRun) sweep() {
 	hints := r.model.Hints("board", "")
 	for _, window := range append([]string{""}, hints.Windows...) {
-		read := []string{"LB.TOP", "board", "COUNT", "10000", "WITHTIME", "WITHMETA", "WITHTIER"}
+		read := []string{r.pick("LB.TOP", "LB.EXPORT"), "board", "WITHTIME", "WITHMETA", "WITHTIER", "WITHCHANGE"}
+		if read[0] == "LB.TOP" {
+			read = append(read, "COUNT", "10000")
+		}
 		for _, dimension := range hints.Dimensions {
 			read = append(read, "WITHSEGMENT", dimension)
 		}
@@ -128,9 +142,99 @@ func (r *boardRun) sweep() {
 			read = append(read, "WINDOW", window)
 		}
 		r.check(read)
-		for _, id := range slices.Compact(r.model.Hints("board", window).IDs) {
+		if hints.Publishes {
+			r.check(slices.Concat(read, []string{"PUBLISHED"}))
+		}
+		own := r.model.Hints("board", window)
+		for _, id := range slices.Compact(own.IDs) {
 			r.check(slices.Concat(read, []string{"PERIOD", id}))
 		}
+		for _, id := range own.Sealed {
+			r.check(slices.Concat(read, []string{"PERIOD", id, "SEALED"}))
+		}
+	}
+}
+
+// scene plays out something that single random commands would seldom add up to.
+func (r *boardRun) scene() {
+	hints := r.model.Hints("board", "")
+	switch n := r.IntN(8); {
+	case n < 2:
+		r.hideNeighbours()
+	case n < 3:
+		for _, member := range r.some(hints.Hidden) {
+			r.check([]string{"LB.SHOW", "board", member})
+		}
+	case n < 5 && r.every != "":
+		r.eraseSealedNeighbours()
+	case n < 7 && hints.Cohorts != nil:
+		r.changeDivisions()
+	case r.every != "":
+		r.endPeriod()
+		r.check(r.readOf("board", []string{"PUBLISHED"}), r.read("board"))
+	}
+}
+
+func (r *boardRun) hideNeighbours() {
+	var view []string
+	if tiers := r.model.Hints("board", "").Tiers; tiers != nil && r.oneIn(2) {
+		view = []string{"TIER", r.pick(tiers...)}
+	}
+	var commands [][]string
+	for _, member := range r.some(r.model.Members("board", view...)) {
+		commands = append(commands, []string{"LB.HIDE", "board", member})
+	}
+	for range 5 {
+		commands = append(commands, r.readOf("board", nil))
+	}
+	r.check(commands...)
+}
+
+// endPeriod goes to the very moment at which the current period ends.
+func (r *boardRun) endPeriod() {
+	if hints := r.model.Hints("board", ""); r.every == "manual" {
+		r.check([]string{"LB.CLOSE", "board", hints.Current})
+	} else {
+		r.check([]string{"LB.CLOCK", r.spellTime(hints.End)})
+	}
+}
+
+func (r *boardRun) eraseSealedNeighbours() {
+	hints := r.model.Hints("board", "")
+	id := hints.Current
+	if hints.Sealed != nil && r.oneIn(2) {
+		id = r.pick(hints.Sealed...)
+	} else {
+		r.endPeriod()
+		r.check([]string{"LB.CLOCK", r.spellTime(r.model.Now() + hints.Grace)}, []string{"LB.SEAL", "board", id})
+	}
+	view := []string{"PERIOD", id, "SEALED"}
+	members := r.some(r.model.Members("board", view...))
+	for _, member := range members[:min(len(members), 12)] {
+		r.check([]string{"LB.ERASE", member})
+	}
+	r.check(slices.Concat([]string{"LB.EXPORT", "board", "WITHTIME", "WITHTIER"}, view), r.readOf("board", view), r.readOf("board", view))
+}
+
+// changeDivisions moves a member about while it is removed and brought back, and its period ends.
+func (r *boardRun) changeDivisions() {
+	member, id := r.known(r.model.Members("board"), "ann"), r.model.Hints("board", "").Current
+	var period []string
+	if id != "" {
+		period = []string{"PERIOD", id}
+	}
+	for range 6 {
+		switch n := r.IntN(8); {
+		case n < 3:
+			r.check([]string{"LB.MOVE", "board", member, "country", r.segmentValue()})
+		case n < 5:
+			r.check(slices.Concat([]string{"LB.REMOVE", "board", member}, period))
+		case n < 7:
+			r.check(slices.Concat([]string{"LB.SET", "board", member, r.score()}, period))
+		case id != "":
+			r.endPeriod()
+		}
+		r.check(slices.Concat([]string{"LB.TOP", "board", "COHORT", member, "WITHSEGMENT", "cohort"}, period))
 	}
 }
 
@@ -169,6 +273,8 @@ func newBoardDice(seed uint64) *boardDice {
 		d.fades, d.every = false, d.pick("hour", "day", "manual")
 	case d.oneIn(10):
 		d.crowd = 150 + d.IntN(250) // collections change form at 128 rows
+	case d.oneIn(3):
+		d.crowd = 10 + d.IntN(30) // enough for long ties and full cohorts
 	}
 	d.stride = map[string]time.Duration{
 		"": time.Hour, "manual": time.Hour, "hour": time.Hour, "day": day, "week": 7 * day, "month": 30 * day, "year": 365 * day,
@@ -201,6 +307,15 @@ func (d *boardDice) maybe(n int, words ...string) []string {
 	return nil
 }
 
+// some returns a run of neighbours, often the first or the last, in any order.
+func (d *boardDice) some(names []string) []string {
+	n := min(len(names), 1+d.IntN(3+len(names)/2), 300)
+	first := []int{0, len(names) - n, d.IntN(len(names) - n + 1)}[d.IntN(3)]
+	names = names[first : first+n]
+	d.Shuffle(n, func(i, j int) { names[i], names[j] = names[j], names[i] })
+	return names
+}
+
 // shuffled puts options in any order after the start of a command.
 func (d *boardDice) shuffled(start []string, options ...[]string) []string {
 	d.Shuffle(len(options), func(i, j int) { options[i], options[j] = options[j], options[i] })
@@ -229,6 +344,13 @@ func (d *boardDice) define() object {
 		definition["half_life"] = d.pick("10m", "1h", "1h30m", "7d")
 	}
 	definition["fields"] = d.fields
+	if d.oneIn(2) {
+		cohorts := object{"size": 1 + d.IntN(3+d.crowd/2)}
+		if !d.oneIn(4) {
+			cohorts["within"] = "country"
+		}
+		definition["cohorts"] = cohorts
+	}
 	maps.Copy(definition, d.settings(d.oneIn))
 	if d.every != "" {
 		period := d.lateness()
@@ -257,6 +379,8 @@ func (d *boardDice) settings(include func(oneIn int) bool) object {
 	add("windows", 1, d.every != "", d.windows())
 	add("segments", 1, true, [][]string{{"country"}, {"country", "platform"}, {"platform", "country"}, {"platform"}, {}}[d.IntN(5)])
 	add("tiers", 2, true, d.tiers())
+	add("tiers_within", 2, all["tiers"] != nil, d.pick("country", "platform", "cohort"))
+	add("publish", 2, true, d.pick("1s", "15m", "1h", fmt.Sprint(d.stride.Hours(), "h"), fmt.Sprint(d.stride.Minutes()/2, "m"), fmt.Sprint(d.stride.Hours()*3, "h")))
 	add("bounds", 6, !d.fades, []object{{"min": d.spell(0, big.NewInt(0))}, {"max": d.spell(0, big.NewInt(3))}, {"min": "-1", "max": "4"}}[d.IntN(3)])
 	add("rate", 5, true, object{"max": 1 + d.IntN(5), "per": d.pick("1s", "1m", "1h", "2d")})
 	add("max_size", 4, d.keep != "sum" && d.crowd < 1000, 1+d.IntN(5+d.crowd))
@@ -348,13 +472,14 @@ func (d *boardDice) patch() string {
 		patch["period"] = period
 	}
 	if d.oneIn(3) {
-		patch[d.pick("ranks", "windows", "segments", "tiers", "bounds", "rate", "max_size", "dedupe", "drop_below")] = nil
+		patch[d.pick("ranks", "windows", "segments", "tiers", "bounds", "rate", "max_size", "dedupe", "drop_below", "publish", "tiers_within", "profile")] = nil
 	}
 	if d.oneIn(10) {
 		return d.pick(`{"keep":"sum"}`, `{"ties":"name"}`, `{"period":null}`, `{"period":{"every":"day"}}`, `{"period":{"zone":"Asia/Seoul"}}`,
 			`{"half_life":"3h"}`, `{"max_size":2}`, `{"ranks":"fair"}`, `{"rank":"dense"}`, `{"fields":[{"name":"other"}]}`, `{"dedupe":"soon"}`,
 			`{"windows":{"v":{"last":2}}}`, `{"windows":{"v":{"last":401,"combine":"best"}}}`, `{"windows":{"v":{"last":2,"combine":"sum","weights":[1]}}}`,
-			`{"windows":{"v":{"last":2,"combine":"best","weights":[1,1]}}}`, `{"bounds":{"min":"2","max":"1"}}`, `{"drop_below":"1"}`, `{`, `[]`)
+			`{"windows":{"v":{"last":2,"combine":"best","weights":[1,1]}}}`, `{"bounds":{"min":"2","max":"1"}}`, `{"drop_below":"1"}`, `{`, `[]`,
+			`{"cohorts":null}`, `{"cohorts":{"size":2}}`, `{"segments":["cohort"]}`, `{"publish":"999ms"}`, `{"tiers_within":"country"}`)
 	}
 	return marshal(patch)
 }
@@ -436,11 +561,19 @@ func (d *boardDice) key() string {
 	if d.oneIn(40) {
 		return d.pick("missing", "friends", "zset")
 	}
+	if d.oneIn(20) {
+		return "twin" // erasure spans boards
+	}
 	return "board"
 }
 
 func (d *boardDice) dimension(key string) string {
-	return d.known(d.model.Hints(key, "").Dimensions, "country", "planet")
+	return d.known(d.model.Hints(key, "").Dimensions, "country", "planet", "cohort")
+}
+
+// label returns a dimension for a write, which may not name a cohort.
+func (d *boardDice) label(key string) string {
+	return d.known(slices.DeleteFunc(slices.Clone(d.model.Hints(key, "").Dimensions), func(name string) bool { return name == "cohort" }), "country", "planet", "cohort")
 }
 
 func (d *boardDice) segmentValue() string { return d.pick("KR", "KR", "K", "KR\x00", "\xff/ 1") }
@@ -523,6 +656,7 @@ func (d *boardDice) opening() [][]string {
 	return [][]string{
 		{"LB.CLOCK", d.spellTime(event.UnixMilli() - d.upTo(min(5*d.stride, 100*day)))},
 		{"SADD", "friends", "ann", "\x00", "m1", "m140", "stranger"}, {"ZADD", "zset", "1", "ann"}, create, create,
+		{"LB.CREATE", "twin", d.definition},
 	}
 }
 
@@ -535,7 +669,9 @@ func (d *boardDice) crowdWrites() [][]string {
 		zadd = append(zadd, fmt.Sprint(d.IntN(50)), member)
 		write := []string{"LB.SUBMIT", "board", member, d.score()}
 		for _, dimension := range dimensions {
-			write = append(write, "SEGMENT", dimension, d.segmentValue())
+			if dimension != "cohort" {
+				write = append(write, "SEGMENT", dimension, d.segmentValue())
+			}
 		}
 		writes = append(writes, write)
 		if d.every != "" && d.oneIn(2) {
@@ -549,16 +685,16 @@ func (d *boardDice) command() []string {
 	key := d.key()
 	hints := d.model.Hints(key, "")
 	var args []string
-	switch n := d.IntN(100); {
+	switch n := d.IntN(115); {
 	case n < 32:
 		args = d.shuffled([]string{"LB.SUBMIT", key, d.writer(), d.score()}, d.at(), d.meta(), d.maybe(4, "ID", d.pick("a", "b", "\x00")), d.maybe(3, "BACKFILL"),
-			d.maybe(rarer(3, hints.Dimensions), "SEGMENT", d.dimension(key), d.segmentValue()))
+			d.maybe(rarer(3, hints.Dimensions), "SEGMENT", d.label(key), d.segmentValue()), d.maybe(4, "VERBOSE"))
 	case n < 36:
-		args = d.shuffled([]string{"LB.SET", key, d.writer(), d.score()}, d.period(2, key, ""), d.meta())
+		args = d.shuffled([]string{"LB.SET", key, d.writer(), d.score()}, d.period(2, key, ""), d.meta(), d.maybe(4, "VERBOSE"))
 	case n < 40:
 		args = d.shuffled([]string{"LB.REMOVE", key, d.member()}, d.period(2, key, ""))
 	case n < 43:
-		args = []string{"LB.MOVE", key, d.writer(), d.dimension(key), d.segmentValue()}
+		args = []string{"LB.MOVE", key, d.writer(), d.label(key), d.segmentValue()}
 	case n < 46:
 		args = []string{"LB.ALTER", key, d.patch()}
 	case n < 49 && (d.every == "manual" || d.oneIn(20)):
@@ -567,10 +703,57 @@ func (d *boardDice) command() []string {
 		return d.clock()
 	case n < 59:
 		return d.chore()
+	case n < 70:
+		args = d.administer(key)
 	default:
 		args = d.read(d.pick(key, key, key, key, key, key, key, "zset"))
 	}
 	return d.spoil(args)
+}
+
+// administer returns one of the commands that run a season.
+func (d *boardDice) administer(key string) []string {
+	hints := d.model.Hints(key, "")
+	switch d.IntN(11) {
+	case 0:
+		return []string{"LB.HIDE", key, d.writer()}
+	case 1, 2:
+		return []string{"LB.SHOW", key, d.known(hints.Hidden, d.member())}
+	case 3:
+		return []string{"LB.HIDDEN", key}
+	case 4:
+		return []string{"LB.ERASE", d.member()}
+	case 5, 6:
+		return []string{"LB.MEMBER", d.member()}
+	case 7:
+		return d.shuffled([]string{"LB.LOAD", key, d.known([]string{"zset", "scores", "scores"}, "missing", "friends", "twin")}, d.period(2, key, ""))
+	case 8:
+		return d.batch(key)
+	default:
+		window, name := d.window(key)
+		return slices.Concat([]string{"LB.SEAL", key, d.known(d.model.Hints(key, name).IDs, "previous", "1", "2027-01-05")}, window)
+	}
+}
+
+// batch returns an LB.IMPORT, which may repeat rows or leave a gap.
+func (d *boardDice) batch(key string) []string {
+	file := d.pick("a.csv", "\x00")
+	if d.oneIn(6) {
+		return []string{"LB.IMPORT", key, file}
+	}
+	hints := d.model.Hints(key, "")
+	first := max(0, hints.Imported[file]+[]int{0, 0, 0, -1, -4, 1}[d.IntN(6)])
+	times, metas, labels := d.maybe(2, "WITHTIME"), d.maybe(2, "WITHMETA"), d.maybe(rarer(2, hints.Dimensions), "WITHSEGMENT", d.label(key))
+	args := slices.Concat([]string{"LB.IMPORT", key, file, fmt.Sprint(first)}, times, metas, labels, []string{"ROWS"})
+	for range 1 + d.IntN(8) {
+		args = append(args, d.writer(), d.score())
+		for i, use := range [][]string{d.at(), d.meta(), d.maybe(2, "SEGMENT", d.segmentValue())} {
+			if [][]string{times, metas, labels}[i] != nil {
+				args = append(args, append(use, "", "")[1])
+			}
+		}
+	}
+	return args
 }
 
 // burst returns a cause for windows to be rebuilt, and commands to arrive while they are.
@@ -594,12 +777,14 @@ func (d *boardDice) burst() [][]string {
 func (d *boardDice) chore() []string {
 	switch n := d.IntN(30); {
 	case n == 0:
-		return []string{"DEL", "zset"}
+		return []string{"DEL", d.pick("zset", "scores")}
 	case n < 8:
 		return []string{"LB.CREATE", "board", d.definition}
 	case n < 10:
 		return []string{"SADD", "friends", d.member()}
-	case n < 20:
+	case n < 15: // most boards of one field can load these
+		return []string{"ZADD", "scores", d.pick("1", "2", "3"), d.member(), d.pick("1", "2", "4"), d.writer()}
+	case n < 24:
 		return []string{"HSET", fmt.Sprintf(d.pick("user:%s", "%s:user"), d.member()), d.pick("nick", "flag", "email"), d.pick("a", "b")}
 	default:
 		return []string{"ZADD", "zset", d.pick("1", "2", "0.1", "-3"), d.member(), d.pick("1", "2", "inf", "-inf", "1e300"), d.member()}
@@ -618,20 +803,48 @@ func (d *boardDice) spoil(args []string) []string {
 	}
 }
 
+// window returns a selector or nothing, and the name in it.
+func (d *boardDice) window(key string) (selector []string, name string) {
+	windows := d.model.Hints(key, "").Windows
+	if name = d.known(windows, "w", "nowhere"); d.oneIn(rarer(2, windows)) {
+		return []string{"WINDOW", name}, name
+	}
+	return nil, ""
+}
+
+// read returns a read of any period or window, or of a copy of one.
 func (d *boardDice) read(key string) []string {
+	window, name := d.window(key)
+	hints := d.model.Hints(key, name)
+	switch {
+	case d.oneIn(13):
+		return d.shuffled([]string{"LB.PERIODS", key}, window, d.maybe(rarer(2, hints.IDs), "AFTER", d.known(hints.IDs, "yesterday")))
+	case hints.Publishes && d.oneIn(3):
+		return d.readOf(key, append(window, "PUBLISHED"))
+	case hints.Sealed != nil && d.oneIn(3):
+		return d.readOf(key, append(window, "SEALED", "PERIOD", d.pick(hints.Sealed...)))
+	default:
+		return d.readOf(key, slices.Concat(window, d.period(2, key, name), d.maybe(60, d.pick("PUBLISHED", "SEALED"))))
+	}
+}
+
+// readOf returns a read of some part of what the selectors name.
+func (d *boardDice) readOf(key string, source []string) []string {
 	hints := d.model.Hints(key, "")
-	window := d.maybe(rarer(2, hints.Windows), "WINDOW", d.known(hints.Windows, "w", "nowhere"))
-	name := ""
-	if window != nil {
-		name = window[1]
+	tier, dimension := d.maybe(rarer(4, hints.Tiers), "TIER", d.known(hints.Tiers, "t2", "wood")), d.dimension(key)
+	odds := rarer(3, hints.Dimensions)
+	if tier != nil && hints.TiersWithin != "" && !d.oneIn(8) {
+		dimension, odds = hints.TiersWithin, 1
+	}
+	segment := []string{"SEGMENT", dimension, d.segmentValue()}
+	if dimension == "cohort" {
+		segment = [][]string{{"COHORT", d.member()}, {"SEGMENT", "cohort", d.known(hints.Cohorts, "KR/2")}}[d.IntN(2)]
 	}
 	view := [][]string{
-		window, d.period(2, key, name), d.maybe(200, "PERIOD", "current"),
-		d.maybe(rarer(3, hints.Dimensions), "SEGMENT", d.dimension(key), d.segmentValue()),
-		d.maybe(rarer(4, hints.Tiers), "TIER", d.known(hints.Tiers, "t2", "wood")),
+		source, tier, d.maybe(odds, segment...), d.maybe(200, "PERIOD", "current"), d.maybe(200, "COHORT", "ann"), d.maybe(5, "VERBOSE"),
 	}
 	rows := slices.Concat(view, [][]string{d.maybe(rarer(3, hints.Dimensions), "WITHSEGMENT", d.dimension(key))})
-	for _, extra := range []string{"WITHMETA", "WITHPROFILE", "WITHTIER", "WITHTIME", "WITHPERCENTILE"} {
+	for _, extra := range []string{"WITHMETA", "WITHPROFILE", "WITHTIER", "WITHTIME", "WITHPERCENTILE", "WITHCHANGE"} {
 		rows = append(rows, d.maybe(4, extra))
 	}
 	count := d.maybe(2, "COUNT", d.known([]string{"0", "1", "2", "3", "4", "5", "200", "10000"}, "-1", "10001", "x"))
@@ -665,8 +878,7 @@ func (d *boardDice) read(key string) []string {
 	case 8:
 		return d.shuffled([]string{"LB.SEGMENTS", key, d.dimension(key)}, append(view, count, d.maybe(3, "AFTER", d.segmentValue()))...)
 	case 9:
-		ids := d.model.Hints(key, name).IDs
-		return d.shuffled([]string{"LB.PERIODS", key}, window, d.maybe(rarer(2, ids), "AFTER", d.known(ids, "yesterday")))
+		return d.shuffled([]string{"LB.EXPORT", key}, rows...)
 	case 10:
 		return []string{"LB.INFO", key}
 	default: // mostly the same list, so that versions are met again

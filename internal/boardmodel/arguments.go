@@ -29,7 +29,7 @@ func (a *arguments) end() { require(len(*a) == 0, "ERR too many arguments") }
 
 // widths says how many words follow each option. MEMBERS says so itself.
 var widths = map[string]int{
-	"ID": 1, "AT": 1, "META": 1, "PERIOD": 1, "WINDOW": 1, "TIER": 1, "SEGMENT": 2,
+	"ID": 1, "AT": 1, "META": 1, "PERIOD": 1, "WINDOW": 1, "TIER": 1, "SEGMENT": 2, "COHORT": 1,
 	"COUNT": 1, "OFFSET": 1, "AFTER": 1, "SET": 1, "SELF": 1, "WITHSEGMENT": 1,
 }
 

@@ -10,9 +10,8 @@ import (
 
 type board struct {
 	*definition
-	written   object
-	sortedSet bool
-	now       int64
+	written object
+	now     int64
 
 	calendar  calendar
 	periods   map[period]map[string]row
@@ -24,6 +23,12 @@ type board struct {
 	present  map[string]segments // by member
 	receipts map[[2]string]receipt
 	counted  map[string][]int64 // until when each of a member's submissions counts towards the rate
+	hidden   set
+	leagues  map[period]league
+	imported map[string]int // rows taken, by file
+
+	published [2]publication // the latest, and the one before
+	sealed    map[sealName]*table
 }
 
 // segments are a member's values by dimension. They are replaced, never changed.
@@ -38,7 +43,18 @@ type row struct {
 
 	latest   int64    // the greatest time of a submission, even one that changed nothing
 	segments segments // in a stored row, nil until its period closes
+	cohort   string   // not in a stored row
+	blank    bool     // erased from a sealed copy; the name is kept only to hold its place
 }
+
+func (r row) segment(dimension string) string {
+	if dimension == "cohort" && r.cohort != "" {
+		return r.cohort
+	}
+	return r.segments[dimension]
+}
+
+func (r row) is(member string) bool { return r.member == member && !r.blank }
 
 // A receipt is what is remembered of a member's ID.
 type receipt struct {
@@ -51,6 +67,7 @@ func newBoard(written object, now int64) *board {
 		definition: parseDefinition(written), written: written, calendar: endless{},
 		periods: map[period]map[string]row{}, firstOpen: always, firstKept: always, windows: map[string]*window{},
 		present: map[string]segments{}, receipts: map[[2]string]receipt{}, counted: map[string][]int64{},
+		hidden: set{}, leagues: map[period]league{}, imported: map[string]int{}, sealed: map[sealName]*table{},
 	}
 	if b.Period != nil && b.Period.Every == "manual" {
 		b.calendar = &manual{starts: []int64{now}}
@@ -60,15 +77,15 @@ func newBoard(written object, now int64) *board {
 	for name, rule := range b.Windows {
 		b.windows[name] = b.newWindow(rule)
 	}
-	b.advance(now)
+	b.reach(now)
 	return b
 }
 
 func (b *board) current() period { return b.calendar.at(b.now) }
 
-// advance closes and drops what is due. Nothing else happens between two settings
+// reach closes and drops what is due. Nothing else happens between two settings
 // of the clock, so the members' present segments are those that they had at each closing.
-func (b *board) advance(now int64) {
+func (b *board) reach(now int64) {
 	b.now = now
 	b.closeDue()
 	if b.Period != nil && b.Period.History != nil {
@@ -80,9 +97,12 @@ func (b *board) advance(now int64) {
 		b.firstKept = max(b.firstKept, needed)
 	}
 	maps.DeleteFunc(b.periods, func(p period, _ map[string]row) bool { return p < b.firstKept })
+	maps.DeleteFunc(b.leagues, func(p period, _ league) bool { return p < b.firstKept })
 	for p, rows := range b.periods {
 		for _, r := range rows {
-			b.put(p, r)
+			if p < b.firstOpen {
+				b.put(p, r)
+			}
 		}
 	}
 }
@@ -103,6 +123,7 @@ func (b *board) put(p period, r row) {
 		b.periods[p] = map[string]row{}
 	}
 	b.periods[p][r.member] = r
+	b.seat(p, r.member)
 	for _, w := range b.windows {
 		if place, closed := b.closedPlace(w, p, r.member); closed && w.frozen[place] == nil {
 			w.frozen[place] = b.segmentsOf(r.member)
@@ -123,7 +144,7 @@ func (b *board) drop(p period, member string) {
 func (b *board) trim() {
 	for p, rows := range b.periods {
 		if p >= b.firstOpen && b.MaxSize > 0 && len(rows) > b.MaxSize {
-			for _, r := range b.ranked(b.periodRows(p))[b.MaxSize:] {
+			for _, r := range page(b.ranked(b.visible(b.periodRows(p))), b.MaxSize, forever) {
 				b.drop(p, r.member)
 			}
 		}
@@ -148,25 +169,33 @@ func (b *board) scoresOf(member string) map[period]row {
 	return scores
 }
 
-func (b *board) members() []string {
-	all := set{}
+func (b *board) scoresByMember() map[string]map[period]row {
+	all := map[string]map[period]row{}
 	for _, rows := range b.periods {
 		for member := range rows {
-			all[member] = true
+			if all[member] == nil {
+				all[member] = b.scoresOf(member)
+			}
 		}
 	}
-	return slices.Collect(maps.Keys(all))
+	return all
 }
 
 // periodRows returns a period's rows, in no order.
 func (b *board) periodRows(p period) (rows []row) {
 	for _, r := range b.periods[p] {
-		if p >= b.firstOpen {
-			r.segments = b.segmentsOf(r.member)
-		}
-		rows = append(rows, r)
+		rows = append(rows, b.labelled(p, r))
 	}
 	return rows
+}
+
+// labelled returns a stored row as it is read.
+func (b *board) labelled(p period, r row) row {
+	if p >= b.firstOpen {
+		r.segments = b.segmentsOf(r.member)
+	}
+	r.cohort = b.leagues[p].seats[r.member].cohort
+	return r
 }
 
 // byTime is negative if a was reached first.
@@ -175,15 +204,15 @@ func byTime(a, b row) int {
 }
 
 // order is negative if x ranks above y.
-func (b *board) order(x, y row) int {
-	switch order := b.compare(x.score, y.score); {
+func (d *definition) order(x, y row) int {
+	switch order := d.compare(x.score, y.score); {
 	case order != 0:
 		return order
-	case b.sortedSet:
+	case d.sortedSet:
 		return strings.Compare(y.member, x.member)
-	case b.Ties == "name":
+	case d.Ties == "name":
 		return strings.Compare(x.member, y.member)
-	case b.Ties == "last":
+	case d.Ties == "last":
 		return byTime(y, x)
 	default:
 		return byTime(x, y)
@@ -201,8 +230,8 @@ func (b *board) redefined(written object) *board {
 			next.windows[name] = next.newWindow(rule)
 		}
 	}
-	for _, member := range next.members() {
-		require(!next.couldOverflow(next.scoresOf(member)), "ERR a window could overflow")
+	for _, scores := range next.scoresByMember() {
+		require(!next.couldOverflow(scores), "ERR a window could overflow")
 	}
 	if next.Rate == nil {
 		clear(next.counted)
@@ -215,6 +244,9 @@ func (b *board) redefined(written object) *board {
 	}
 	for id, r := range next.receipts {
 		next.receipts[id] = receipt{r.period, b.extend(r.until, *next.Dedupe-*b.Dedupe)}
+	}
+	if next.Publish == 0 {
+		next.published = [2]publication{}
 	}
 	next.closeDue()
 	for name, w := range next.windows {

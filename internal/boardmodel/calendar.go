@@ -30,6 +30,15 @@ func back(c calendar, p period, n int) period {
 	return p
 }
 
+// idOf is empty where there are no periods, and before a manual board's first.
+func idOf(c calendar, p period) string {
+	if p < 1 {
+		return ""
+	}
+	id, _, _ := c.describe(p)
+	return id
+}
+
 // endless is the calendar of a board with no period, where all is in period 0.
 type endless struct{}
 
@@ -80,6 +89,7 @@ type wall struct {
 	// Answers are remembered, because finding one takes hundreds of steps.
 	dawns   map[time.Time]int64
 	periods map[int64]period
+	ends    map[period]int64
 }
 
 var idLayouts = map[string]string{"hour": "2006-01-02T15:04Z", "day": time.DateOnly, "week": time.DateOnly, "month": "2006-01", "year": "2006"}
@@ -98,7 +108,7 @@ func newWall(unit string, rule *periodRule) *wall {
 	require(known && idLayouts[unit] != "", "ERR unknown day or unit")
 	return &wall{
 		unit: unit, zone: zone, start: start.Sub(start.Truncate(24 * time.Hour)), weekStart: weekStart,
-		dawns: map[time.Time]int64{}, periods: map[int64]period{},
+		dawns: map[time.Time]int64{}, periods: map[int64]period{}, ends: map[period]int64{},
 	}
 }
 
@@ -175,13 +185,22 @@ func (c *wall) named(id string) period {
 
 func (c *wall) describe(p period) (id string, start, end int64) {
 	start = int64(p)
-	if c.unit != "hour" {
-		date := c.date(start)
-		return date.Format(idLayouts[c.unit]), start, c.dawn(c.firstDay(date.AddDate(0, 0, 1), 1))
+	if _, known := c.ends[p]; !known {
+		c.ends[p] = c.endOf(start)
 	}
-	end = start + minute
+	if c.unit != "hour" {
+		return c.date(start).Format(idLayouts[c.unit]), start, c.ends[p]
+	}
+	return time.UnixMilli(start).UTC().Format(idLayouts[c.unit]), start, c.ends[p]
+}
+
+func (c *wall) endOf(start int64) int64 {
+	if c.unit != "hour" {
+		return c.dawn(c.firstDay(c.date(start).AddDate(0, 0, 1), 1))
+	}
+	end := start + minute
 	for !c.beginsHour(end) {
 		end += minute
 	}
-	return time.UnixMilli(start).UTC().Format(idLayouts[c.unit]), start, end
+	return end
 }

@@ -23,7 +23,10 @@ type definition struct {
 	HalfLife      duration `json:"half_life"`
 	DropBelow     string   `json:"drop_below"`
 	Segments      []string
+	Cohorts       *cohorts
 	Tiers         []tier
+	TiersWithin   string `json:"tiers_within"`
+	Publish       duration
 	Bounds        *struct{ Min, Max string }
 	Rate          *rate
 	MaxSize       int `json:"max_size"`
@@ -31,6 +34,8 @@ type definition struct {
 	Profile       string
 	ProfileFields []string `json:"profile_fields"`
 	Public        bool
+
+	sortedSet bool
 }
 
 type field struct {
@@ -50,6 +55,11 @@ type windowRule struct {
 	Weights           []int64
 	RequireAll        bool `json:"require_all"`
 	Calendar, Combine string
+}
+
+type cohorts struct {
+	Size   int
+	Within string
 }
 
 type tier struct {
@@ -189,9 +199,22 @@ func (d *definition) check() {
 	require(d.DropBelow == "" || d.HalfLife != 0, "ERR drop_below with no half_life")
 	require(d.MaxSize == 0 || d.MaxSize > 0 && d.Keep != "sum", "ERR max_size")
 	require(d.Rate == nil || d.Rate.Max > 0 && d.Rate.Per > 0, "ERR rate")
+	require(d.Profile != "" || d.ProfileFields == nil, "ERR fields of no profile")
 	require(!d.Public || d.Profile == "" || d.ProfileFields != nil, "ERR a public profile needs its fields")
+	require(d.Cohorts == nil || !slices.Contains(d.Segments, "cohort"), "ERR a reserved dimension")
+	require(d.Cohorts == nil || d.Cohorts.Size > 0 && (d.Cohorts.Within == "" || slices.Contains(d.Segments, d.Cohorts.Within)), "ERR cohorts")
+	require(d.TiersWithin == "" || d.Tiers != nil && slices.Contains(d.dimensions(), d.TiersWithin), "ERR tiers_within")
+	require(d.Publish == 0 || d.Publish >= 1000, "ERR publishes too often")
 	least, most := d.bounds()
 	require(least.Cmp(most) <= 0, "ERR bounds that nothing meets")
+}
+
+// dimensions are those that can be read. Only the Segments can be written.
+func (d *definition) dimensions() []string {
+	if d.Cohorts == nil {
+		return d.Segments
+	}
+	return slices.Concat(d.Segments, []string{"cohort"})
 }
 
 func (d *definition) bounds() (least, most *big.Float) {
@@ -226,7 +249,7 @@ func (w windowRule) check(p *periodRule) {
 
 // fixed returns the parts that LB.ALTER may not change.
 func (d *definition) fixed() definition {
-	kept := definition{Fields: d.Fields, Keep: d.Keep, Ties: d.Ties, HalfLife: d.HalfLife}
+	kept := definition{Fields: d.Fields, Keep: d.Keep, Ties: d.Ties, HalfLife: d.HalfLife, Cohorts: d.Cohorts}
 	if p := d.Period; p != nil {
 		kept.Period = &periodRule{Every: p.Every, Zone: p.Zone, Start: p.Start, WeekStart: p.WeekStart}
 	}

@@ -27,10 +27,13 @@ func New() *Model {
 var commands = map[string]func(*Model, *arguments) Reply{
 	"LB.CREATE": (*Model).create, "LB.ALTER": (*Model).alter, "LB.CLOCK": (*Model).clock, "LB.CLOSE": (*Model).close,
 	"LB.SUBMIT": (*Model).submit, "LB.SET": (*Model).set, "LB.MOVE": (*Model).move, "LB.REMOVE": (*Model).remove,
+	"LB.HIDE": (*Model).hide, "LB.SHOW": (*Model).show, "LB.SEAL": (*Model).seal, "LB.ERASE": (*Model).erase,
+	"LB.LOAD": (*Model).load, "LB.IMPORT": (*Model).importRows,
 
 	"LB.TOP": (*Model).top, "LB.RANK": (*Model).rank, "LB.AROUND": (*Model).around, "LB.AMONG": (*Model).among,
 	"LB.RANKOF": (*Model).rankOf, "LB.COUNT": (*Model).count, "LB.QUANTILES": (*Model).quantiles,
 	"LB.SEGMENTS": (*Model).segments, "LB.PERIODS": (*Model).periods, "LB.WATCH": (*Model).watch, "LB.INFO": (*Model).info,
+	"LB.EXPORT": (*Model).export, "LB.HIDDEN": (*Model).hiddenMembers, "LB.MEMBER": (*Model).member,
 
 	"DEL": (*Model).del, "RENAME": (*Model).rename, "ZADD": (*Model).zadd, "SADD": (*Model).sadd, "HSET": (*Model).hset,
 	"SAVE": func(*Model, *arguments) Reply { return okay },
@@ -38,17 +41,26 @@ var commands = map[string]func(*Model, *arguments) Reply{
 
 // Do carries out a command and returns the reply to expect.
 func (m *Model) Do(args ...string) (reply Reply) {
+	rest := arguments(args[1:])
+	if cause := refused(func() { reply = commands[strings.ToUpper(args[0])](m, &rest) }); cause != "" {
+		return failure(string(cause))
+	}
+	return reply
+}
+
+// refused runs a step, and returns the refusal that ended it, if one did.
+func refused(step func()) (cause refusal) {
 	defer func() {
-		switch cause := recover().(type) {
+		switch thrown := recover().(type) {
 		case nil:
 		case refusal:
-			reply = failure(string(cause))
+			cause = thrown
 		default:
-			panic(cause)
+			panic(thrown)
 		}
 	}()
-	rest := arguments(args[1:])
-	return commands[strings.ToUpper(args[0])](m, &rest)
+	step()
+	return ""
 }
 
 // A refusal is an error's text. Commands check everything before they change anything.

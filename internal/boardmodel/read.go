@@ -16,10 +16,12 @@ func (a *arguments) rowOptions(own ...string) options {
 
 // viewOptions reads the options of a command that takes a view.
 func (a *arguments) viewOptions(own ...string) options {
-	given := a.options(slices.Concat(own, selectors)...)
+	given := a.options(slices.Concat(own, selectors, []string{"VERBOSE"})...)
 	for _, name := range selectors {
 		require(len(given.every(name)) <= 1, "ERR a selector twice")
 	}
+	require(!given.has("SEGMENT") || !given.has("COHORT"), "ERR two segments")
+	require(!given.has("PUBLISHED") || !given.has("PERIOD") && !given.has("SEALED"), "ERR a publication has one period")
 	return given
 }
 
@@ -30,16 +32,23 @@ func page[T any](all []T, offset, count int) []T {
 
 func (m *Model) top(args *arguments) Reply {
 	v := m.view(args.next(), args.rowOptions("COUNT", "OFFSET"))
-	return v.list(page(v.rows, v.given.offset(), v.given.count(10)))
+	return v.answer(v.list(page(v.rows, v.given.offset(), v.given.count(10))))
+}
+
+func (m *Model) export(args *arguments) Reply {
+	key, given := args.next(), args.rowOptions()
+	require(!given.has("WITHPROFILE"), "ERR profiles are not exported")
+	v := m.view(key, given)
+	return v.answer(v.list(v.rows))
 }
 
 func (m *Model) rank(args *arguments) Reply {
 	key, member := args.next(), args.next()
 	v := m.view(key, args.rowOptions())
 	if i := find(v.rows, member); i >= 0 {
-		return v.reply(v.rows[i])
+		return v.answer(v.reply(v.rows[i]))
 	}
-	return null
+	return v.answer(null)
 }
 
 func (m *Model) around(args *arguments) Reply {
@@ -47,9 +56,9 @@ func (m *Model) around(args *arguments) Reply {
 	v := m.view(key, args.rowOptions("COUNT"))
 	i, count := find(v.rows, member), v.given.count(11)
 	if i < 0 {
-		return array()
+		return v.answer(array())
 	}
-	return v.list(page(v.rows, max(0, min(i-(count-1)/2, len(v.rows)-count)), count))
+	return v.answer(v.list(page(v.rows, max(0, min(i-(count-1)/2, len(v.rows)-count)), count)))
 }
 
 func (m *Model) among(args *arguments) Reply {
@@ -66,25 +75,26 @@ func (m *Model) among(args *arguments) Reply {
 	v := m.view(key, given)
 	var friends []row
 	for _, r := range v.rows {
-		if names[r.member] {
+		if names[r.member] && !r.blank {
 			friends = append(friends, r.row)
 		}
 	}
-	return v.list(page(v.ranked(friends), offset, count))
+	return v.answer(v.list(page(v.ranked(friends), offset, count)))
 }
 
 func (m *Model) rankOf(args *arguments) Reply {
 	key, text := args.next(), args.next()
 	v := m.view(key, args.viewOptions())
 	if v.board == nil {
-		return integer(1)
+		return v.answer(integer(1))
 	}
-	s := v.earlier(v.parseScore(text), m.now)
-	return integer(v.rankAfter(v.rows[:v.asGoodAs(s)], s))
+	s := v.earlier(v.parseScore(text), v.now)
+	return v.answer(integer(v.rankAfter(v.rows[:v.asGoodAs(s)], s)))
 }
 
 func (m *Model) count(args *arguments) Reply {
-	return integer(len(m.view(args.next(), args.viewOptions()).rows))
+	v := m.view(args.next(), args.viewOptions())
+	return v.answer(integer(len(v.rows)))
 }
 
 func (m *Model) quantiles(args *arguments) Reply {
@@ -97,18 +107,18 @@ func (m *Model) quantiles(args *arguments) Reply {
 		position := (i*len(v.rows) + n - 1) / n
 		cuts = append(cuts, v.rows[position-1])
 	}
-	return v.list(cuts)
+	return v.answer(v.list(cuts))
 }
 
 func (m *Model) segments(args *arguments) Reply {
 	key, dimension, given := args.next(), args.next(), args.viewOptions("AFTER", "COUNT")
 	v := m.view(key, given)
-	if b := m.board(key); b != nil {
-		b.dimension(dimension)
+	if m.board(key) != nil {
+		v.requireDimension(dimension)
 	}
 	sizes := map[string]int{}
 	for _, r := range v.rows {
-		if value := r.segments[dimension]; value > given.word("AFTER", "") {
+		if value := r.segment(dimension); value > given.word("AFTER", "") {
 			sizes[value]++
 		}
 	}
@@ -116,7 +126,7 @@ func (m *Model) segments(args *arguments) Reply {
 	for _, value := range page(slices.Sorted(maps.Keys(sizes)), 0, given.count(1000)) {
 		items = append(items, array(bulk(value), integer(sizes[value])))
 	}
-	return array(items...)
+	return v.answer(array(items...))
 }
 
 func (m *Model) periods(args *arguments) Reply {
@@ -125,7 +135,8 @@ func (m *Model) periods(args *arguments) Reply {
 	if b == nil {
 		return array()
 	}
-	c, rowsOf := b.source(given)
+	window := given.word("WINDOW", "")
+	c := b.calendarOf(window)
 	require(c != endless{} || !given.has("WINDOW"), "ERR not a calendar window")
 	after := period(always)
 	if given.has("AFTER") && b.Period != nil {
@@ -133,16 +144,16 @@ func (m *Model) periods(args *arguments) Reply {
 	}
 	holding := func(p period) period { return p }
 	if given.has("WINDOW") {
-		holding = b.windows[given.word("WINDOW", "")].holding
+		holding = b.windows[window].holding
 	}
 	var items []Reply
 	for _, p := range slices.Sorted(maps.Keys(b.periods)) {
 		if p = holding(p); p <= after || p >= holding(b.firstOpen) {
 			continue
 		}
-		if rows := rowsOf(p); len(rows) > 0 {
+		if rows := b.table(window, p).all; len(rows) > 0 {
 			id, start, end := c.describe(p)
-			items = append(items, array(bulk(id), bulk(formatTime(start)), bulk(formatTime(end)), integer(len(rows))))
+			items = append(items, array(bulk(id), bulk(formatTime(start)), bulk(formatTime(end)), integer(len(b.visible(rows)))))
 		}
 		after = p
 	}
@@ -161,10 +172,13 @@ func (m *Model) watch(args *arguments) Reply {
 	stored.given = slices.DeleteFunc(slices.Clone(v.given), func(o option) bool { return o.name == "WITHPROFILE" })
 	var parts []any
 	for _, r := range rows {
-		parts = append(parts, r.rank, strconv.Quote(r.member), array(stored.extras(r.row)...).Text)
+		parts = append(parts, r.rank, r.name().Text, array(stored.extras(r.row)...).Text)
 		for _, value := range r.score {
 			parts = append(parts, value.Text('p', 0)) // as stored, so that fading is no change
 		}
+	}
+	if v.given.has("VERBOSE") {
+		parts = append(parts, "period", v.id)
 	}
 	identity := fmt.Sprintln(parts...)
 	if m.versions[key] == nil {
@@ -172,9 +186,9 @@ func (m *Model) watch(args *arguments) Reply {
 	}
 	seen := m.versions[key]
 	if known, ok := seen[version]; ok && known == identity {
-		return null
+		return v.answer(null)
 	}
-	return array(bulkThat("a version for these rows alone", func(got string) bool {
+	return v.answer(array(bulkThat("a version for these rows alone", func(got string) bool {
 		for other, rows := range seen {
 			if (other == got) != (rows == identity) {
 				return false
@@ -183,7 +197,7 @@ func (m *Model) watch(args *arguments) Reply {
 		seen[got] = identity
 		_, err := strconv.ParseUint(got, 10, 64)
 		return err == nil && got != version
-	}), v.list(rows))
+	}), v.list(rows)))
 }
 
 func (m *Model) info(args *arguments) Reply {
@@ -196,7 +210,7 @@ func (m *Model) info(args *arguments) Reply {
 		Rows       int
 		Period     span
 	}
-	want := info{Definition: b.definition, Rows: len(b.periods[b.current()])}
+	want := info{Definition: b.definition, Rows: len(b.visible(b.periodRows(b.current())))}
 	if id, start, end := b.calendar.describe(b.current()); end != forever {
 		want.Period = span{id, formatTime(start), formatTime(end)}
 	} else if b.Period != nil {

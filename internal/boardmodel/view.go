@@ -1,6 +1,7 @@
 package boardmodel
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math/big"
@@ -9,17 +10,19 @@ import (
 )
 
 var (
-	selectors = []string{"PERIOD", "WINDOW", "SEGMENT", "TIER"}
-	extras    = []string{"WITHMETA", "WITHPROFILE", "WITHTIER", "WITHSEGMENT", "WITHTIME", "WITHPERCENTILE"}
+	selectors = []string{"PERIOD", "WINDOW", "SEGMENT", "COHORT", "TIER", "PUBLISHED", "SEALED"}
+	extras    = []string{"WITHMETA", "WITHPROFILE", "WITHTIER", "WITHSEGMENT", "WITHTIME", "WITHPERCENTILE", "WITHCHANGE"}
 )
 
 // A view is the rows that a read selects, best first.
 type view struct {
-	*board // nil if the key is missing
-	model  *Model
-	given  options
-	rows   []ranked
-	tiers  map[string]string // by member
+	*table
+	board   *board // nil if the key is missing
+	model   *Model
+	given   options
+	rows    []ranked
+	tiers   map[string]string // by member
+	changes map[string]int    // likewise
 }
 
 type ranked struct {
@@ -27,41 +30,104 @@ type ranked struct {
 	rank int
 }
 
-// view works in three steps: take a period's or a window's rows, cut the tiers on all of them, and filter.
 func (m *Model) view(key string, given options) view {
-	v := view{board: lookUp[*board](m, key), model: m, given: given}
-	if v.board == nil {
+	b := lookUp[*board](m, key)
+	v := view{table: &table{}, board: b, model: m, given: given, changes: map[string]int{}}
+	if b == nil {
 		return v
 	}
-	c, rowsOf := v.source(given)
-	var rows []row
-	if p := choose(c, m.now, given); p <= c.at(m.now) {
-		rows = rowsOf(p)
+	window := given.word("WINDOW", "")
+	c := b.calendarOf(window)
+	p := choose(c, m.now, given)
+	var earlier *table
+	hidden := b.hidden
+	switch {
+	case given.has("SEALED"):
+		v.table = b.sealed[sealName{window, idOf(c, p)}]
+		require(v.table != nil, "ERR not sealed")
+		hidden = v.hidden
+	case given.has("PUBLISHED"):
+		require(b.Publish > 0, "ERR does not publish")
+		v.table, earlier = b.published[0][window], b.published[1][window]
+	default:
+		v.table, earlier = b.table(window, p), b.published[0][window]
 	}
-	v.tiers = v.cutTiers(rows)
-	for _, use := range given.every("SEGMENT") {
-		dimension := v.dimension(use[0])
-		rows = slices.DeleteFunc(rows, func(r row) bool { return r.segments[dimension] != use[1] })
+	nothing := &table{definition: b.definition, now: b.now, id: idOf(c, p)}
+	v.table = cmp.Or(v.table, nothing)
+	f := v.filter()
+	if !v.allows(f) { // a publication from before the board had these names
+		v.table = nothing
 	}
-	for _, use := range given.every("TIER") {
-		require(slices.ContainsFunc(v.Tiers, func(t tier) bool { return t.Name == use[0] }), "ERR unknown tier")
-		rows = slices.DeleteFunc(rows, func(r row) bool { return v.tiers[r.member] != use[0] })
+	v.rows, v.tiers = v.pick(without(hidden, v.all), f)
+	if earlier != nil && earlier.id == v.id && earlier.allows(f) && given.has("WITHCHANGE") {
+		rows, _ := earlier.pick(without(hidden, earlier.all), f)
+		ranks := map[string]int{}
+		for _, r := range rows {
+			ranks[r.member] = r.rank
+		}
+		for _, r := range v.rows {
+			if rank, ok := ranks[r.member]; ok {
+				v.changes[r.member] = rank - r.rank
+			}
+		}
 	}
-	for _, use := range given.every("WITHSEGMENT") {
-		v.dimension(use[0])
-	}
-	v.rows = v.ranked(rows)
 	return v
 }
 
-// source returns what PERIOD counts in: the board's periods, or a window's.
-func (b *board) source(given options) (calendar, func(period) []row) {
-	if !given.has("WINDOW") {
-		return b.calendar, b.periodRows
+// A filter is the segment and the tier that a view asks for, if any.
+type filter struct{ dimension, value, tier string }
+
+// names returns the definition that says which dimensions and tiers can be selected.
+func (v view) names() *definition {
+	if v.given.has("SEALED") {
+		return v.definition
 	}
-	w := b.windows[given.word("WINDOW", "")]
-	require(w != nil, "ERR unknown window")
-	return w.calendar, func(p period) []row { return b.windowRows(w, p) }
+	return v.board.definition
+}
+
+// requireDimension is for what is shown or counted, where a sealed copy also takes the board's newer dimensions.
+func (v view) requireDimension(name string) {
+	oneOf(name, slices.Concat(v.names().dimensions(), v.board.dimensions())...)
+}
+
+func (v view) filter() (f filter) {
+	d := v.names()
+	for _, use := range v.given.every("WITHSEGMENT") {
+		v.requireDimension(use[0])
+	}
+	for _, use := range v.given.every("SEGMENT") {
+		f.dimension, f.value = use[0], use[1]
+	}
+	for _, use := range v.given.every("COHORT") {
+		require(d.Cohorts != nil, "ERR no cohorts")
+		f.dimension, f.value = "cohort", v.seats[use[0]].cohort
+	}
+	f.tier = v.given.word("TIER", "")
+	require(d.Cohorts == nil || f.dimension != "cohort" || !v.given.has("WINDOW"), "ERR windows have no cohorts")
+	require(d.allows(f), "ERR unknown dimension or tier, or a tier without its segment")
+	return f
+}
+
+func (d *definition) allows(f filter) bool {
+	hasTier := slices.ContainsFunc(d.Tiers, func(t tier) bool { return t.Name == f.tier })
+	return (f.dimension == "" || slices.Contains(d.dimensions(), f.dimension)) &&
+		(f.tier == "" || hasTier && (d.TiersWithin == "" || d.TiersWithin == f.dimension))
+}
+
+// pick works in three steps: cut the tiers on all the rows, filter them, and rank what is left.
+func (t *table) pick(rows []row, f filter) ([]ranked, map[string]string) {
+	groups, tiers := map[string][]row{}, map[string]string{}
+	for _, r := range rows {
+		if value := r.segment(t.TiersWithin); value != "" || t.TiersWithin == "" {
+			groups[value] = append(groups[value], r)
+		}
+	}
+	for _, group := range groups {
+		maps.Copy(tiers, t.cutTiers(group))
+	}
+	return t.ranked(slices.DeleteFunc(rows, func(r row) bool {
+		return f.dimension != "" && (f.value == "" || r.segment(f.dimension) != f.value) || f.tier != "" && tiers[r.member] != f.tier
+	})), tiers
 }
 
 // choose returns the period that PERIOD names.
@@ -80,30 +146,25 @@ func choose(c calendar, now int64, given options) period {
 	}
 }
 
-func (b *board) dimension(name string) string {
-	require(slices.Contains(b.Segments, name), "ERR unknown dimension")
-	return name
-}
-
 // ranked sorts rows and numbers them.
-func (b *board) ranked(rows []row) []ranked {
-	slices.SortFunc(rows, b.order)
+func (d *definition) ranked(rows []row) []ranked {
+	slices.SortFunc(rows, d.order)
 	list := make([]ranked, len(rows))
 	for i, r := range rows {
-		list[i] = ranked{r, b.rankAfter(list[:i], r.score)}
+		list[i] = ranked{r, d.rankAfter(list[:i], r.score)}
 	}
 	return list
 }
 
 // rankAfter returns the rank of a score that comes next after these rows.
-func (b *board) rankAfter(above []ranked, s score) int {
-	if len(above) == 0 || b.Ranks == "ordinal" {
+func (d *definition) rankAfter(above []ranked, s score) int {
+	if len(above) == 0 || d.Ranks == "ordinal" {
 		return len(above) + 1
 	}
 	switch last := above[len(above)-1]; {
-	case b.compare(last.score, s) == 0:
+	case d.compare(last.score, s) == 0:
 		return last.rank
-	case b.Ranks == "dense":
+	case d.Ranks == "dense":
 		return last.rank + 1
 	default:
 		return len(above) + 1
@@ -111,17 +172,20 @@ func (b *board) rankAfter(above []ranked, s score) int {
 }
 
 func find(rows []ranked, member string) int {
-	return slices.IndexFunc(rows, func(r ranked) bool { return r.member == member })
+	return slices.IndexFunc(rows, func(r ranked) bool { return r.is(member) })
 }
 
-func (b *board) cutTiers(rows []row) map[string]string {
+func (t *table) cutTiers(rows []row) map[string]string {
 	tiers := map[string]string{}
-	list := b.ranked(rows)
-	for _, t := range b.Tiers {
-		lowest := t.lowestRank(len(rows))
+	if t.Tiers == nil {
+		return tiers
+	}
+	list := t.ranked(rows)
+	for _, rule := range t.Tiers {
+		lowest := rule.lowestRank(len(rows))
 		for _, r := range list {
-			if tiers[r.member] == "" && r.rank <= lowest && (t.Score == "" || b.reaches(r.row, t.Score)) {
-				tiers[r.member] = t.Name
+			if tiers[r.member] == "" && r.rank <= lowest && (rule.Score == "" || t.reaches(r.row, rule.Score, t.now)) {
+				tiers[r.member] = rule.Name
 			}
 		}
 	}
@@ -144,8 +208,23 @@ func (t tier) lowestRank(rows int) (rank int) {
 }
 
 // reaches reports whether a row's first field is now at least this good.
-func (b *board) reaches(r row, threshold string) bool {
-	return b.Fields[0].compare(r.score[0], b.earlier(score{b.threshold(threshold)}, b.now)[0]) <= 0
+func (d *definition) reaches(r row, threshold string, now int64) bool {
+	return d.Fields[0].compare(r.score[0], d.earlier(score{d.threshold(threshold)}, now)[0]) <= 0
+}
+
+// answer wraps the reply to a read, if VERBOSE asks for that.
+func (v view) answer(reply Reply) Reply {
+	if v.given.has("VERBOSE") {
+		return array(integer(len(v.rows)), bulkOrNull(v.id), reply)
+	}
+	return reply
+}
+
+func (r row) name() Reply {
+	if r.blank {
+		return null
+	}
+	return bulk(r.member)
 }
 
 func (v view) list(rows []ranked) Reply {
@@ -157,7 +236,7 @@ func (v view) list(rows []ranked) Reply {
 }
 
 func (v view) reply(r ranked) Reply {
-	return array(append([]Reply{integer(r.rank), bulk(r.member), v.show(r.score, v.now)}, v.extras(r.row)...)...)
+	return array(append([]Reply{integer(r.rank), r.name(), v.show(r.score, v.now)}, v.extras(r.row)...)...)
 }
 
 func (v view) extras(r row) (items []Reply) {
@@ -170,23 +249,27 @@ func (v view) extras(r row) (items []Reply) {
 }
 
 func (v view) extra(o option, r row) Reply {
-	switch {
+	switch change, compared := v.changes[r.member]; {
 	case o.name == "WITHMETA" && r.meta != nil:
 		return bulk(*r.meta)
-	case o.name == "WITHPROFILE" && v.Profile != "":
-		profile := maps.Clone(lookUp[hash](v.model, strings.ReplaceAll(v.Profile, "{member}", r.member)))
-		maps.DeleteFunc(profile, func(field, _ string) bool { return v.ProfileFields != nil && !slices.Contains(v.ProfileFields, field) })
+	case o.name == "WITHPROFILE" && v.board.Profile != "" && !r.blank:
+		profile := maps.Clone(lookUp[hash](v.model, v.board.profileKey(r.member)))
+		maps.DeleteFunc(profile, func(field, _ string) bool {
+			return v.board.ProfileFields != nil && !slices.Contains(v.board.ProfileFields, field)
+		})
 		return pairs(profile)
 	case o.name == "WITHTIER":
 		return bulkOrNull(v.tiers[r.member])
 	case o.name == "WITHSEGMENT":
-		return bulkOrNull(r.segments[o.words[0]])
+		return bulkOrNull(r.segment(o.words[0]))
 	case o.name == "WITHTIME" && !v.sortedSet:
 		return bulk(formatTime(r.time))
 	case o.name == "WITHPERCENTILE":
 		worse := len(v.rows) - v.asGoodAs(r.score)
 		hundredths := worse * 10_000 / len(v.rows)
 		return bulk(fmt.Sprintf("%d.%02d", hundredths/100, hundredths%100))
+	case o.name == "WITHCHANGE" && compared:
+		return integer(change)
 	default:
 		return null
 	}

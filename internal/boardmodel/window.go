@@ -118,24 +118,27 @@ func (b *board) combine(w *window, parts []row) row {
 
 // windowRows returns the rows of one calendar window, or of window 0 of the other kinds, in no order.
 func (b *board) windowRows(w *window, which period) (rows []row) {
-	if which < w.firstKept {
-		return nil
-	}
-	for _, member := range b.members() {
-		begun := b.scoresOf(member)
-		maps.DeleteFunc(begun, func(p period, _ row) bool { return p > b.current() })
-		parts := b.parts(w, which, begun)
-		if len(parts) == 0 || w.RequireAll && len(parts) < w.Last {
-			continue
+	for member, scores := range b.scoresByMember() {
+		if r, ok := b.windowRow(w, which, member, scores); ok {
+			rows = append(rows, r)
 		}
-		r := b.combine(w, parts)
-		r.segments = b.segmentsOf(member)
-		if which < w.holding(b.firstOpen) {
-			r.segments = w.frozen[place{which, member}]
-		}
-		rows = append(rows, r)
 	}
 	return rows
+}
+
+// windowRow deletes from a member's scores those of periods that have not begun.
+func (b *board) windowRow(w *window, which period, member string, scores map[period]row) (row, bool) {
+	maps.DeleteFunc(scores, func(p period, _ row) bool { return p > b.current() })
+	parts := b.parts(w, which, scores)
+	if which < w.firstKept || len(parts) == 0 || w.RequireAll && len(parts) < w.Last {
+		return row{}, false
+	}
+	r := b.combine(w, parts)
+	r.segments = b.segmentsOf(member)
+	if which < w.holding(b.firstOpen) {
+		r.segments = w.frozen[place{which, member}]
+	}
+	return r, true
 }
 
 // couldOverflow reports whether a member's scores could be too much for

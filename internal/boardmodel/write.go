@@ -2,21 +2,52 @@ package boardmodel
 
 import (
 	"maps"
+	"math/big"
 	"slices"
 )
 
 func (m *Model) submit(args *arguments) Reply {
 	key, member, text := args.next(), parseName(args.next()), args.next()
-	given := args.options("ID", "AT", "SEGMENT", "META", "BACKFILL")
-	offered := row{member: member, time: m.now, meta: given.meta()}
+	given := args.options("ID", "AT", "SEGMENT", "META", "BACKFILL", "VERBOSE")
+	given.meta() // its length is a matter of syntax
 	b := m.existing(key)
 	id := [2]string{member, given.word("ID", "")}
 	if first, used := b.receipts[id]; used && m.now < first.until {
-		standing := m.standing(b, first.period, member)
-		return array(slices.Concat(standing, standing)...)
+		return m.outcome(b, first.period, member, func() {}).reply(given)
 	}
+	result := m.offer(b, member, text, given, b.Rate)
+	if given.has("ID") {
+		b.receipts[id] = receipt{result.period, m.now + int64(*b.Dedupe)}
+	}
+	return result.reply(given)
+}
 
-	offered.score = b.parseScore(text)
+// An outcome is what a write did to a member's row.
+type outcome struct {
+	period    period
+	id        string
+	standings []Reply // after, and before
+	changed   bool
+}
+
+// outcome makes a change, and says what it did to a member's row in a period.
+func (m *Model) outcome(b *board, p period, member string, change func()) outcome {
+	before, old := m.standing(b, p, member), b.periods[p][member].score
+	change()
+	changed := !slices.EqualFunc(old, b.periods[p][member].score, func(x, y *big.Float) bool { return x.Cmp(y) == 0 })
+	return outcome{p, idOf(b.calendar, p), slices.Concat(m.standing(b, p, member), before), changed}
+}
+
+func (o outcome) reply(given options) Reply {
+	if given.has("VERBOSE") {
+		return array(append(o.standings, bulkOrNull(o.id), boolean(o.changed))...)
+	}
+	return array(o.standings...)
+}
+
+// offer carries out a submission that is no retry.
+func (m *Model) offer(b *board, member, text string, given options, limit *rate) outcome {
+	offered := row{member: member, time: m.now, meta: given.meta(), score: b.parseScore(text)}
 	least, most := b.bounds()
 	require(offered.score[0].Cmp(least) >= 0 && offered.score[0].Cmp(most) <= 0, "BADSCORE out of bounds")
 	if given.has("AT") {
@@ -26,26 +57,28 @@ func (m *Model) submit(args *arguments) Reply {
 	moved := b.moved(member, given.every("SEGMENT"))
 	p := b.calendar.at(offered.time)
 	require(b.takesScores(p) && (p >= b.firstOpen || given.has("BACKFILL")), "CLOSED period")
-	counted := slices.DeleteFunc(slices.Clone(b.counted[member]), func(until int64) bool { return until <= m.now })
-	require(b.Rate == nil || len(counted) < b.Rate.Max, "RATELIMIT reached")
+	counted := b.recent(member)
+	require(limit == nil || len(counted) < limit.Max, "RATELIMIT reached")
 	kept := b.arrive(offered)
 	if old, ok := b.periods[p][member]; ok {
 		kept = b.keep(old, kept)
 	}
 	b.requireRoom(p, kept)
 
-	before := m.standing(b, p, member)
-	b.present[member] = moved
-	b.put(p, kept)
-	b.trim()
-	b.dropFaded()
-	if given.has("ID") {
-		b.receipts[id] = receipt{p, m.now + int64(*b.Dedupe)}
+	if limit != nil {
+		b.counted[member] = slices.Concat(counted, []int64{m.now + int64(limit.Per)})
 	}
-	if b.Rate != nil {
-		b.counted[member] = slices.Concat(counted, []int64{m.now + int64(b.Rate.Per)})
-	}
-	return array(slices.Concat(m.standing(b, p, member), before)...)
+	return m.outcome(b, p, member, func() {
+		b.relabel(member, moved)
+		b.put(p, kept)
+		b.trim()
+		b.dropFaded()
+	})
+}
+
+// recent returns until when each submission that now counts towards a member's rate will do so.
+func (b *board) recent(member string) []int64 {
+	return slices.DeleteFunc(slices.Clone(b.counted[member]), func(until int64) bool { return until <= b.now })
 }
 
 // takesScores is false for a dropped period, and for one before a manual board's first.
@@ -87,7 +120,8 @@ func (b *board) requireRoom(p period, r row) {
 func (b *board) moved(member string, changes [][]string) segments {
 	moved := maps.Clone(b.segmentsOf(member))
 	for _, change := range changes {
-		moved[b.dimension(change[0])] = parseName(change[1])
+		oneOf(change[0], b.Segments...)
+		moved[change[0]] = parseName(change[1])
 	}
 	return moved
 }
@@ -97,7 +131,7 @@ func (b *board) dropFaded() {
 		return
 	}
 	for member, r := range b.periods[0] {
-		if !b.reaches(r, b.DropBelow) {
+		if !b.reaches(r, b.DropBelow, b.now) {
 			b.drop(0, member)
 		}
 	}
@@ -109,29 +143,46 @@ func (m *Model) standing(b *board, p period, member string) []Reply {
 	if !ok {
 		return []Reply{null, null}
 	}
+	if b.hidden[member] {
+		return []Reply{null, b.show(r.score, b.now)}
+	}
 	if m.Unranked {
 		return []Reply{anything, b.show(r.score, b.now)}
 	}
-	rows := b.ranked(b.periodRows(p))
+	rows := b.ranked(b.visible(b.periodRows(p)))
 	return []Reply{integer(rows[find(rows, member)].rank), b.show(r.score, b.now)}
 }
 
 func (m *Model) set(args *arguments) Reply {
 	key, member, text := args.next(), parseName(args.next()), args.next()
-	given := args.options("PERIOD", "META")
+	given := args.options("PERIOD", "META", "VERBOSE")
 	meta := given.meta()
 	b := m.existing(key)
-	r := b.arrive(row{member: member, score: b.parseScore(text), time: m.now, meta: meta})
-	p := choose(b.calendar, m.now, given)
+	b.parseScore(text) // a bad score is reported before a bad period
+	p := b.correctable(given)
+	r := b.correction(p, member, text, meta)
+	return m.outcome(b, p, member, func() { b.correct(p, r) }).reply(given)
+}
+
+// correctable returns the period that a correction is for.
+func (b *board) correctable(given options) period {
+	p := choose(b.calendar, b.now, given)
 	require(p <= b.current(), "ERR not begun")
 	require(b.takesScores(p), "CLOSED and dropped")
+	return p
+}
+
+// correction returns the row that LB.SET would store.
+func (b *board) correction(p period, member, text string, meta *string) row {
+	r := b.arrive(row{member: member, score: b.parseScore(text), time: b.now, meta: meta})
 	r.segments = b.periods[p][member].segments
 	b.requireRoom(p, r)
+	return r
+}
 
-	before := m.standing(b, p, member)
+func (b *board) correct(p period, r row) {
 	b.put(p, r)
 	b.trim()
-	return array(slices.Concat(m.standing(b, p, member), before)...)
 }
 
 func (m *Model) move(args *arguments) Reply {
@@ -139,7 +190,7 @@ func (m *Model) move(args *arguments) Reply {
 	args.end()
 	b := m.existing(key)
 	before := b.segmentsOf(parseName(member))
-	b.present[member] = b.moved(member, [][]string{change})
+	b.relabel(member, b.moved(member, [][]string{change}))
 	return boolean(!maps.Equal(before, b.present[member]))
 }
 
