@@ -17,13 +17,10 @@ const fewRows = 4096
 
 // Segments counts the view's rows for up to n values of a dimension, in order, from the first that is after one.
 func (v *View) Segments(m *Moment, dimension, after []byte, n int) (counts []Count, err error) {
-	if v.board == nil {
-		return nil, nil
+	if err := v.HasDimension(dimension); err != nil || v.board == nil || !slices.Contains(v.def.dimensions(), string(dimension)) {
+		return nil, err // a copy may be older than the dimension
 	}
-	d, err := v.board.dimension(dimension)
-	if err != nil {
-		return nil, err
-	}
+	d, _ := v.board.dimension(dimension)
 	past := m.label(after)
 	add := func(l label, rows int) {
 		if rows > 0 && len(counts) < n && bytes.Compare(l, past) > 0 {

@@ -86,12 +86,12 @@ func (v *View) Time(row *Row) (at int64, ok bool) {
 	return e.stamp.at, e.exists()
 }
 
-// HasDimension refuses a dimension that the view's board does not have.
-func (v *View) HasDimension(name []byte) (err error) {
-	if v.board != nil && !slices.Contains(v.live.dimensions(), string(name)) {
-		_, err = v.board.dimension(name)
+// HasDimension refuses a dimension that the board does not have now, unless the view is sealed and had it.
+func (v *View) HasDimension(name []byte) error {
+	if v.board == nil || slices.Contains(v.live.dimensions(), string(name)) || v.sealed && slices.Contains(v.def.dimensions(), string(name)) {
+		return nil
 	}
-	return err
+	return errUnknown("dimension", name, "segments", v.live.dimensions())
 }
 
 // Segment returns a row's value in a dimension, or nil.

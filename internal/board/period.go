@@ -227,10 +227,12 @@ func (b *Board) parseID(m *Moment, s *series, id []byte) (int64, error) {
 	return n, nil
 }
 
-// id returns the id of a series' table, whether or not that exists. It is empty where there is only one.
+// id returns the id of a series' table, whether or not that exists. It is empty where there is only one, and before a manual board's first.
 func (b *Board) id(m *Moment, s *series, n int64) string {
 	switch {
 	case b.def.Period == nil || s.window != nil && !s.window.closes():
+		return ""
+	case b.def.manual() && n < 1:
 		return ""
 	case b.def.manual():
 		return strconv.FormatInt(n, 10)

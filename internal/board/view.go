@@ -21,6 +21,7 @@ type View struct {
 	list
 	live      *Definition // the board's, where the rows may be a copy's
 	board     *Board      // nil for a missing key
+	sealed    bool
 	series    *series
 	n         int64
 	table     *table // nil if there is none, as for a sorted set
@@ -57,7 +58,7 @@ func (v *View) OfSortedSet(m *Moment, rows *ordered.Collection, s *Selector) err
 
 // Of makes v a view of a board.
 func (v *View) Of(m *Moment, b *Board, s *Selector) (err error) {
-	if v.live, v.hasEarlier = b.def, false; s.Published || s.Sealed {
+	if v.live, v.sealed, v.hasEarlier = b.def, s.Sealed, false; s.Published || s.Sealed {
 		err = v.ofCopy(m, b, s)
 	} else if err = v.resolve(m, b, s); err == nil {
 		err = v.open(m, s)
