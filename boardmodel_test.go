@@ -175,7 +175,18 @@ func (r *boardRun) scene() {
 	}
 }
 
+// tie gives several members the same score.
+func (r *boardRun) tie() {
+	score := r.score()
+	for range 8 {
+		r.check([]string{"LB.SET", "board", r.member(), score})
+	}
+}
+
 func (r *boardRun) hideNeighbours() {
+	if !r.fades && r.oneIn(2) { // equal scores that fade are too close to tell apart
+		r.tie()
+	}
 	var view []string
 	if tiers := r.model.Hints("board", "").Tiers; tiers != nil && r.oneIn(2) {
 		view = []string{"TIER", r.pick(tiers...)}
@@ -205,6 +216,7 @@ func (r *boardRun) eraseSealedNeighbours() {
 	if hints.Sealed != nil && r.oneIn(2) {
 		id = r.pick(hints.Sealed...)
 	} else {
+		r.tie()
 		r.endPeriod()
 		r.check([]string{"LB.CLOCK", r.spellTime(r.model.Now() + hints.Grace)}, []string{"LB.SEAL", "board", id})
 	}

@@ -133,7 +133,7 @@ func (m *Model) member(args *arguments) Reply {
 // split sorts a report's lists, whose order is left open, and takes out the scores, whose spelling is.
 func (r report) split() (rest string, entries []entry) {
 	slices.SortFunc(r.Boards, func(a, b dossier) int { return cmp.Compare(a.Board, b.Board) })
-	place := func(e entry) string { return fmt.Sprintln(e.Period, e.Window, e.Published, e.Sealed) }
+	place := func(e entry) string { return fmt.Sprintln(e.Period, e.Window, e.Published, e.Sealed, e.Time) }
 	for _, d := range r.Boards {
 		slices.SortFunc(d.IDs, func(a, b usedID) int { return cmp.Compare(a.ID, b.ID) })
 		slices.SortFunc(d.Scores, func(a, b entry) int { return cmp.Compare(place(a), place(b)) })

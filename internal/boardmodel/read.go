@@ -20,8 +20,6 @@ func (a *arguments) viewOptions(own ...string) options {
 	for _, name := range selectors {
 		require(len(given.every(name)) <= 1, "ERR a selector twice")
 	}
-	require(!given.has("SEGMENT") || !given.has("COHORT"), "ERR two segments")
-	require(!given.has("PUBLISHED") || !given.has("PERIOD") && !given.has("SEALED"), "ERR a publication has one period")
 	return given
 }
 

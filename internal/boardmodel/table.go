@@ -19,8 +19,12 @@ type table struct {
 // A publication has the current table of each window, and under "" the current period's.
 type publication map[string]*table
 
-// A sealName says what was sealed.
-type sealName struct{ window, id string }
+// A sealName says what was sealed. A window may be given another unit under the same name.
+type sealName struct{ window, unit, id string }
+
+func (b *board) sealName(window string, p period) sealName {
+	return sealName{window, b.Windows[window].Calendar, idOf(b.calendarOf(window), p)}
+}
 
 // calendarOf returns what PERIOD counts in: a window's calendar, or for "" the board's.
 func (b *board) calendarOf(window string) calendar {
@@ -70,7 +74,7 @@ func (m *Model) seal(args *arguments) Reply {
 	key, id, window := args.next(), args.next(), args.options("WINDOW").word("WINDOW", "")
 	b := m.existing(key)
 	p, firstOpen, firstKept := b.calendarOf(window).named(id), b.firstOpen, b.firstKept
-	if b.sealed[sealName{window, id}] != nil {
+	if b.sealed[b.sealName(window, p)] != nil {
 		return integer(0)
 	}
 	if w := b.windows[window]; w != nil {
@@ -79,6 +83,6 @@ func (m *Model) seal(args *arguments) Reply {
 	require(p < firstOpen && p >= firstKept, "ERR not closed, or dropped")
 	t := b.table(window, p)
 	t.hidden = maps.Clone(b.hidden)
-	b.sealed[sealName{window, id}] = t
+	b.sealed[b.sealName(window, p)] = t
 	return integer(1)
 }

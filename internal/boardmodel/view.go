@@ -36,6 +36,8 @@ func (m *Model) view(key string, given options) view {
 	if b == nil {
 		return v
 	}
+	require(!given.has("SEGMENT") || !given.has("COHORT"), "ERR two segments")
+	require(!given.has("PUBLISHED") || !given.has("PERIOD") && !given.has("SEALED"), "ERR a publication has one period")
 	window := given.word("WINDOW", "")
 	c := b.calendarOf(window)
 	p := choose(c, m.now, given)
@@ -43,7 +45,7 @@ func (m *Model) view(key string, given options) view {
 	hidden := b.hidden
 	switch {
 	case given.has("SEALED"):
-		v.table = b.sealed[sealName{window, idOf(c, p)}]
+		v.table = b.sealed[b.sealName(window, p)]
 		require(v.table != nil, "ERR not sealed")
 		hidden = v.hidden
 	case given.has("PUBLISHED"):
