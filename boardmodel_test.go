@@ -598,13 +598,13 @@ func rarer(n int, names []string) int {
 	return n
 }
 
-func (d *boardDice) period(n int, key, window string) []string {
+func (d *boardDice) period(key, window string) []string {
 	hints := d.model.Hints(key, window)
 	p := d.pick("current", "previous", "previous", "-1", "-2", "-3", "-9")
 	if d.oneIn(2) {
 		p = d.known(hints.IDs, "2027-01-05", "2027-13", "2027-03-14T07:00Z", "2027-03-14T07:30Z", "2027-02-30", "yesterday")
 	}
-	return d.maybe(rarer(n, hints.IDs), "PERIOD", p)
+	return d.maybe(rarer(2, hints.IDs), "PERIOD", p)
 }
 
 func (d *boardDice) spellTime(ms int64) string {
@@ -702,9 +702,9 @@ func (d *boardDice) command() []string {
 		args = d.shuffled([]string{"LB.SUBMIT", key, d.writer(), d.score()}, d.at(), d.meta(), d.maybe(4, "ID", d.pick("a", "b", "\x00")), d.maybe(3, "BACKFILL"),
 			d.maybe(rarer(3, hints.Dimensions), "SEGMENT", d.label(key), d.segmentValue()), d.maybe(4, "VERBOSE"))
 	case n < 36:
-		args = d.shuffled([]string{"LB.SET", key, d.writer(), d.score()}, d.period(2, key, ""), d.meta(), d.maybe(4, "VERBOSE"))
+		args = d.shuffled([]string{"LB.SET", key, d.writer(), d.score()}, d.period(key, ""), d.meta(), d.maybe(4, "VERBOSE"))
 	case n < 40:
-		args = d.shuffled([]string{"LB.REMOVE", key, d.member()}, d.period(2, key, ""))
+		args = d.shuffled([]string{"LB.REMOVE", key, d.member()}, d.period(key, ""))
 	case n < 43:
 		args = []string{"LB.MOVE", key, d.writer(), d.label(key), d.segmentValue()}
 	case n < 46:
@@ -738,7 +738,7 @@ func (d *boardDice) administer(key string) []string {
 	case 5, 6:
 		return []string{"LB.MEMBER", d.member()}
 	case 7:
-		return d.shuffled([]string{"LB.LOAD", key, d.known([]string{"zset", "scores", "scores"}, "missing", "friends", "twin")}, d.period(2, key, ""))
+		return d.shuffled([]string{"LB.LOAD", key, d.known([]string{"zset", "scores", "scores"}, "missing", "friends", "twin")}, d.period(key, ""))
 	case 8:
 		return d.batch(key)
 	default:
@@ -836,7 +836,7 @@ func (d *boardDice) read(key string) []string {
 	case hints.Sealed != nil && d.oneIn(3):
 		return d.readOf(key, append(window, "SEALED", "PERIOD", d.pick(hints.Sealed...)))
 	default:
-		return d.readOf(key, slices.Concat(window, d.period(2, key, name), d.maybe(60, d.pick("PUBLISHED", "SEALED"))))
+		return d.readOf(key, slices.Concat(window, d.period(key, name), d.maybe(60, d.pick("PUBLISHED", "SEALED"))))
 	}
 }
 
