@@ -130,7 +130,7 @@ func (r *boardRun) restart() {
 // sweep reads the recent periods, the copies and every window whole, since random reads see only parts.
 func (r *boardRun) sweep() {
 	hints := r.model.Hints("board", "")
-	for _, window := range append([]string{""}, hints.Windows...) {
+	for _, window := range []string{"", "v", "w", "x", "y", "z"} {
 		read := []string{r.pick("LB.TOP", "LB.EXPORT"), "board", "WITHTIME", "WITHMETA", "WITHTIER", "WITHCHANGE"}
 		if read[0] == "LB.TOP" {
 			read = append(read, "COUNT", "10000")
@@ -141,16 +141,19 @@ func (r *boardRun) sweep() {
 		if window != "" {
 			read = append(read, "WINDOW", window)
 		}
+		own := r.model.Hints("board", window)
+		for _, id := range own.Sealed { // which outlive their windows
+			r.check(slices.Concat(read, []string{"PERIOD", id, "SEALED"}))
+		}
+		if window != "" && !slices.Contains(hints.Windows, window) {
+			continue
+		}
 		r.check(read)
 		if hints.Publishes {
 			r.check(slices.Concat(read, []string{"PUBLISHED"}))
 		}
-		own := r.model.Hints("board", window)
 		for _, id := range slices.Compact(own.IDs) {
 			r.check(slices.Concat(read, []string{"PERIOD", id}))
-		}
-		for _, id := range own.Sealed {
-			r.check(slices.Concat(read, []string{"PERIOD", id, "SEALED"}))
 		}
 	}
 }

@@ -28,7 +28,7 @@ type board struct {
 	imported map[string]int // rows taken, by file
 
 	published [2]publication // the latest, and the one before
-	sealed    map[sealName]*table
+	sealed    []seal         // oldest first
 }
 
 // segments are a member's values by dimension. They are replaced, never changed.
@@ -67,7 +67,7 @@ func newBoard(written object, now int64) *board {
 		definition: parseDefinition(written), written: written, calendar: endless{},
 		periods: map[period]map[string]row{}, firstOpen: always, firstKept: always, windows: map[string]*window{},
 		present: map[string]segments{}, receipts: map[[2]string]receipt{}, counted: map[string][]int64{},
-		hidden: set{}, leagues: map[period]league{}, imported: map[string]int{}, sealed: map[sealName]*table{},
+		hidden: set{}, leagues: map[period]league{}, imported: map[string]int{},
 	}
 	if b.Period != nil && b.Period.Every == "manual" {
 		b.calendar = &manual{starts: []int64{now}}

@@ -95,8 +95,8 @@ func (b *board) entries(member string) (all []entry) {
 			add(t, entry{Window: name, Published: formatTime(t.now)})
 		}
 	}
-	for name, t := range b.sealed {
-		add(t, entry{Window: name.window, Sealed: true})
+	for _, s := range b.sealed {
+		add(s.table, entry{Window: s.window, Sealed: true})
 	}
 	return all
 }

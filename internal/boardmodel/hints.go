@@ -41,12 +41,11 @@ func (m *Model) Hints(key, window string) (h Hints) {
 		}
 		slices.Sort(h.Cohorts)
 	}
-	for name := range b.sealed {
-		if name.window == window {
-			h.Sealed = append(h.Sealed, name.id)
+	for _, s := range b.sealed {
+		if s.window == window {
+			h.Sealed = append(h.Sealed, s.id)
 		}
 	}
-	slices.Sort(h.Sealed)
 	for _, t := range b.Tiers {
 		h.Tiers = append(h.Tiers, t.Name)
 	}

@@ -184,7 +184,7 @@ func (m *Model) watch(args *arguments) Reply {
 	}
 	seen := m.versions[key]
 	if known, ok := seen[version]; ok && known == identity {
-		return v.answer(null)
+		return null
 	}
 	return v.answer(array(bulkThat("a version for these rows alone", func(got string) bool {
 		for other, rows := range seen {

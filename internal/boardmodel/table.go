@@ -19,11 +19,33 @@ type table struct {
 // A publication has the current table of each window, and under "" the current period's.
 type publication map[string]*table
 
-// A sealName says what was sealed. A window may be given another unit under the same name.
-type sealName struct{ window, unit, id string }
+// A seal outlives its window, whose name may even be given to one of another unit.
+type seal struct {
+	*table
+	window, unit string
+}
 
-func (b *board) sealName(window string, p period) sealName {
-	return sealName{window, b.Windows[window].Calendar, idOf(b.calendarOf(window), p)}
+// sealOf returns the sealed copy of a period, or of a window as it is now defined, or nil.
+func (b *board) sealOf(window string, p period) *table {
+	for _, s := range b.sealed {
+		if s.window == window && s.unit == b.Windows[window].Calendar && s.id == idOf(b.calendarOf(window), p) {
+			return s.table
+		}
+	}
+	return nil
+}
+
+// sealFor returns the sealed copy that a view names: by the present definition if it can, and else by its id.
+func (b *board) sealFor(given options) (t *table) {
+	window := given.word("WINDOW", "")
+	refused(func() { t = b.sealOf(window, choose(b.calendarOf(window), b.now, given)) })
+	for _, s := range slices.Backward(b.sealed) {
+		if t == nil && s.window == window && s.id == given.word("PERIOD", "") {
+			t = s.table
+		}
+	}
+	require(t != nil, "ERR not sealed")
+	return t
 }
 
 // calendarOf returns what PERIOD counts in: a window's calendar, or for "" the board's.
@@ -74,7 +96,7 @@ func (m *Model) seal(args *arguments) Reply {
 	key, id, window := args.next(), args.next(), args.options("WINDOW").word("WINDOW", "")
 	b := m.existing(key)
 	p, firstOpen, firstKept := b.calendarOf(window).named(id), b.firstOpen, b.firstKept
-	if b.sealed[b.sealName(window, p)] != nil {
+	if b.sealOf(window, p) != nil {
 		return integer(0)
 	}
 	if w := b.windows[window]; w != nil {
@@ -83,6 +105,6 @@ func (m *Model) seal(args *arguments) Reply {
 	require(p < firstOpen && p >= firstKept, "ERR not closed, or dropped")
 	t := b.table(window, p)
 	t.hidden = maps.Clone(b.hidden)
-	b.sealed[b.sealName(window, p)] = t
+	b.sealed = append(b.sealed, seal{t, window, b.Windows[window].Calendar})
 	return integer(1)
 }

@@ -38,20 +38,19 @@ func (m *Model) view(key string, given options) view {
 	}
 	require(!given.has("SEGMENT") || !given.has("COHORT"), "ERR two segments")
 	require(!given.has("PUBLISHED") || !given.has("PERIOD") && !given.has("SEALED"), "ERR a publication has one period")
+	if given.has("SEALED") {
+		v.table = b.sealFor(given)
+		v.rows, v.tiers = v.pick(without(v.hidden, v.all), v.filter())
+		return v
+	}
 	window := given.word("WINDOW", "")
 	c := b.calendarOf(window)
 	p := choose(c, m.now, given)
 	var earlier *table
-	hidden := b.hidden
-	switch {
-	case given.has("SEALED"):
-		v.table = b.sealed[b.sealName(window, p)]
-		require(v.table != nil, "ERR not sealed")
-		hidden = v.hidden
-	case given.has("PUBLISHED"):
+	if given.has("PUBLISHED") {
 		require(b.Publish > 0, "ERR does not publish")
 		v.table, earlier = b.published[0][window], b.published[1][window]
-	default:
+	} else {
 		v.table, earlier = b.table(window, p), b.published[0][window]
 	}
 	nothing := &table{definition: b.definition, now: b.now, id: idOf(c, p)}
@@ -60,9 +59,9 @@ func (m *Model) view(key string, given options) view {
 	if !v.allows(f) { // a publication from before the board had these names
 		v.table = nothing
 	}
-	v.rows, v.tiers = v.pick(without(hidden, v.all), f)
+	v.rows, v.tiers = v.pick(b.visible(v.all), f)
 	if earlier != nil && earlier.id == v.id && earlier.allows(f) && given.has("WITHCHANGE") {
-		rows, _ := earlier.pick(without(hidden, earlier.all), f)
+		rows, _ := earlier.pick(b.visible(earlier.all), f)
 		ranks := map[string]int{}
 		for _, r := range rows {
 			ranks[r.member] = r.rank
