@@ -166,8 +166,10 @@ func (m *Model) watch(args *arguments) Reply {
 	key, version := args.next(), args.next()
 	v := m.view(key, args.rowOptions("COUNT"))
 	rows := page(v.rows, 0, v.given.count(10))
-	stored := v // profiles are other keys, and no part of a version
-	stored.given = slices.DeleteFunc(slices.Clone(v.given), func(o option) bool { return o.name == "WITHPROFILE" })
+	stored := v // profiles are other keys, and fading can change a tier: neither is part of a version
+	stored.given = slices.DeleteFunc(slices.Clone(v.given), func(o option) bool {
+		return o.name == "WITHPROFILE" || o.name == "WITHTIER" && len(rows) > 0 && v.HalfLife != 0
+	})
 	var parts []any
 	for _, r := range rows {
 		parts = append(parts, r.rank, r.name().Text, array(stored.extras(r.row)...).Text)

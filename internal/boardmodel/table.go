@@ -71,6 +71,11 @@ func (b *board) table(window string, p period) *table {
 	return t
 }
 
+// sameSpan tells a week from its first day, whose id is the same, if a window has been redefined.
+func (t *table) sameSpan(other *table, window string) bool {
+	return t.id == other.id && (t.id == "" || t.Windows[window].Calendar == other.Windows[window].Calendar)
+}
+
 func (b *board) visible(rows []row) []row { return without(b.hidden, rows) }
 
 func without(hidden set, rows []row) []row {

@@ -60,7 +60,7 @@ func (m *Model) view(key string, given options) view {
 		v.table = nothing
 	}
 	v.rows, v.tiers = v.pick(b.visible(v.all), f)
-	if earlier != nil && earlier.id == v.id && earlier.allows(f) && given.has("WITHCHANGE") {
+	if earlier != nil && earlier.sameSpan(v.table, window) && earlier.allows(f) && given.has("WITHCHANGE") {
 		rows, _ := earlier.pick(b.visible(earlier.all), f)
 		ranks := map[string]int{}
 		for _, r := range rows {
