@@ -15,7 +15,7 @@ import (
 )
 
 var boardReadCommands = []Command{
-	{Name: "lb.top", Arity: -2, Role: RoleReader, Flags: Roams, Keys: oneKey, Run: readView(2, rowOptions|optCount|optOffset, readTop), Ahead: aheadTop},
+	{Name: "lb.top", Arity: -2, Role: RoleReader, Flags: Roams, Keys: oneKey, Run: readView(2, topOptions, readTop), Ahead: aheadTop},
 	{Name: "lb.rank", Arity: -3, Role: RoleReader, Flags: Roams, Keys: oneKey, Run: readView(3, rowOptions, readRank), Ahead: aheadMember},
 	{Name: "lb.around", Arity: -3, Role: RoleReader, Flags: Roams, Keys: oneKey, Run: readView(3, rowOptions|optCount, readAround), Ahead: aheadMember},
 	{Name: "lb.among", Arity: -4, Role: RoleReader, Flags: Roams | Slow, Keys: oneKey, Run: readView(2, rowOptions|optCount|optOffset|optSet|optMembers|optSelf, readAmong)},
@@ -95,11 +95,16 @@ func (r *reading) choose() (err error) {
 	return err
 }
 
+const topOptions = rowOptions | optCount | optOffset
+
 func readTop(r *reading) error { return r.writeRows(r.view.Rows(r.m, r.offset, r.countOr(10))) }
 
 // aheadTop expects a page of the whole. On a sorted set that counts from the other end.
 func aheadTop(l *lookahead, rows *ordered.Rows, args [][]byte) {
-	if q, err := l.session.parseQuery(args, 2, extraOptions|optCount|optOffset); err == nil && rows.Cold() && q.offset > 0 && q.offset < rows.Len() {
+	if len(args) < 4 || !rows.Cold() {
+		return
+	}
+	if q, err := l.session.parseQuery(args, 2, topOptions); err == nil && q.given&viewOptions&^optVerbose == 0 && q.offset > 0 && q.offset < rows.Len() {
 		span := ordered.Span{From: q.offset, To: min(q.offset+q.countOr(10), rows.Len())}
 		if l.board == nil {
 			span = ordered.Span{From: rows.Len() - span.To, To: rows.Len() - span.From}
