@@ -23,6 +23,7 @@ type Log interface {
 	Cut() uint64                 // the last position, for a snapshot
 	Durable() uint64
 	Wait(position uint64) error
+	Hurry(position uint64) error // Wait, without giving others a turn first where that saves little
 }
 
 // Neighbours in a pipeline share one turn, so that they pay once for the locks,
@@ -264,3 +265,6 @@ func (e *Engine) Wait(position uint64) error {
 	}
 	return e.log.Wait(position)
 }
+
+// Hurry is Wait for an HTTP request: once its handler gives up the processor, net/http does much to watch its connection.
+func (e *Engine) Hurry(position uint64) error { return e.log.Hurry(position) }

@@ -47,7 +47,13 @@ func (j *Journal) Durable() uint64 { return j.durable.Load() }
 // The first waiter leads: it flushes everyone's records itself, since a handoff
 // to another goroutine would cost two trips through the scheduler. Those who
 // come meanwhile sleep until they are served, or one is woken to lead next.
-func (j *Journal) Wait(position uint64) error {
+func (j *Journal) Wait(position uint64) error { return j.wait(position, true) }
+
+// Hurry is Wait for a caller to whom giving up the processor costs more than a write
+// of its own does. It still gathers others' records for a sync.
+func (j *Journal) Hurry(position uint64) error { return j.wait(position, !j.options.Relaxed) }
+
+func (j *Journal) wait(position uint64, gather bool) error {
 	for j.Durable() < position {
 		j.mu.Lock()
 		switch err := j.err; {
@@ -66,7 +72,7 @@ func (j *Journal) Wait(position uint64) error {
 		default:
 			j.leading = true
 			j.mu.Unlock()
-			j.lead(position)
+			j.lead(position, gather)
 		}
 	}
 	return nil
@@ -80,10 +86,12 @@ type waiter struct {
 
 func newWaiter() any { return &waiter{wake: make(chan struct{}, 1)} }
 
-func (j *Journal) lead(position uint64) {
+func (j *Journal) lead(position uint64, gather bool) {
 	// Let runnable goroutines add their records. On one core nothing else
 	// would run before the flush, and each record would pay for its own.
-	runtime.Gosched()
+	if gather {
+		runtime.Gosched()
+	}
 	for errors.Is(j.flush(), ErrDiskFull) && j.Durable() < position {
 		time.Sleep(retryInterval)
 	}

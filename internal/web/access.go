@@ -52,6 +52,9 @@ func isLoopback(host string) bool {
 
 // foreign reports whether another site's page made the request, by asking whether it could have written.
 func (c *call) foreign() bool {
+	if c.request.Method == http.MethodPost {
+		return false // admit has let it in
+	}
 	return c.server.origins.Check(&http.Request{Method: http.MethodPost, Host: c.request.Host, Header: c.request.Header}) != nil
 }
 

@@ -182,3 +182,5 @@ func TestAStuckReaderIsDropped(t *testing.T) {
 		t.Error("the stream ended as if it were whole")
 	}
 }
+
+func (d *disk) Hurry(position uint64) error { return d.Wait(position) }

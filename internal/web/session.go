@@ -115,7 +115,7 @@ func (s *session) start(commands ...words) {
 
 // replies returns the replies so far, once all that they show is durable. They last until the next command.
 func (s *session) replies() (*reply, error) {
-	if s.engine.Wait(s.Position) != nil {
+	if s.engine.Hurry(s.Position) != nil {
 		return nil, errStopping
 	}
 	s.reply.rest = s.Out.Buf

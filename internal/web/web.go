@@ -24,7 +24,7 @@ import (
 type Engine interface {
 	Run(s *command.Session, calls []command.Call) int
 	Unblock(s *command.Session, timedOut bool)
-	Wait(position uint64) error
+	Hurry(position uint64) error
 	Busy() []time.Duration // how long each stripe has been locked
 }
 
