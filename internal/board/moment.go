@@ -37,11 +37,12 @@ func (m *Moment) Begin(now int64) {
 }
 
 func (m *Moment) fact(learn func() int64) (v int64) {
-	if m.Replay && len(m.Facts) == 0 {
+	switch {
+	case m.Replay && len(m.Facts) == 0:
 		panic("board: a logged command asks for more facts than were logged")
-	} else if m.Replay {
+	case m.Replay:
 		v, m.Facts = m.Facts[0], m.Facts[1:]
-	} else {
+	default:
 		v = learn()
 		m.Facts = append(m.Facts, v)
 	}

@@ -73,11 +73,12 @@ func (v *View) Of(m *Moment, b *Board, s *Selector) (err error) {
 }
 
 func (v *View) ofCopy(m *Moment, b *Board, s *Selector) error {
-	if s.Published && (s.Sealed || s.Period != nil) {
+	switch {
+	case s.Published && (s.Sealed || s.Period != nil):
 		return errorf("PUBLISHED reads the period that was current then, so it goes with neither PERIOD nor SEALED")
-	} else if s.Published && b.def.Publish == nil {
+	case s.Published && b.def.Publish == nil:
 		return errorf(`PUBLISHED needs a board that publishes; give its definition an interval, such as "publish":"10m"`)
-	} else if s.Sealed {
+	case s.Sealed:
 		return v.ofSeal(m, b, s)
 	}
 	if latest := b.publication(0); latest != nil && v.resolve(m, b, s) == nil && v.resolve(m, latest, s) == nil {
