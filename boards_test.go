@@ -275,3 +275,26 @@ func TestADefinitionThatCouldNotBeReadBackIsRefused(t *testing.T) {
 	}
 	connect(t, start(t, onDisk(memfs.New()))).expect(`LB.CREATE b {"tiers":[`+strings.Join(tiers, ",")+"]}", "-ERR a definition may have at most")
 }
+
+func TestExportsAreFewAndGoFirstWhenMemoryIsShort(t *testing.T) {
+	s := start(t, onDisk(memfs.New()))
+	c := connect(t, s)
+	c.fill("z", strings.Repeat("m", 1000), 30_000)
+	var exporters []client
+	for i := range 4 {
+		exporters = append(exporters, connect(t, s))
+		if err := exporters[i].SendRaw(testclient.Encode([]string{"LB.EXPORT", "z"})); err != nil {
+			t.Fatal(err)
+		}
+	}
+	eventually(t, "all have begun", func() bool { return strings.Contains(c.do("INFO", "commandstats").Text, "lb.export:calls=4") })
+	c.expect("LB.EXPORT z", "-RATELIMIT")
+	c.expect("CONFIG SET maxmemory 1", "+OK")
+	for _, e := range exporters {
+		if _, err := e.Receive(); err == nil {
+			t.Fatal("an export went on")
+		}
+	}
+	c.expect("CONFIG SET maxmemory 0", "+OK")
+	eventually(t, "there is room for another", func() bool { return len(c.do("LB.EXPORT", "z").Items) == 30_000 })
+}

@@ -113,30 +113,6 @@ func aheadTop(l *lookahead, rows *ordered.Rows, args [][]byte) {
 	}
 }
 
-// So many rows of an export are read at once.
-const exportBatch = 256
-
-func readAll(r *reading) error {
-	r.Out.Array(r.view.Len())
-	free := func() {}
-	if r.heavy(r.view.Len()) {
-		r.view, free = r.view.Detach(r.m)
-	}
-	r.do(r.view.Len(), func() {
-		defer free()
-		mark := r.m.Mark()
-		for from := 0; from < r.view.Len() && !r.overflowing(); from += exportBatch {
-			rows := r.view.Rows(r.m, from, exportBatch)
-			for i := range rows {
-				r.writeRow(&rows[i])
-				r.stream()
-			}
-			r.m.Reuse(mark)
-		}
-	})
-	return nil
-}
-
 func listHidden(s *Session, args [][]byte) error {
 	if !s.find(args[1]).exists() {
 		s.Out.Array(0)

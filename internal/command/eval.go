@@ -4,8 +4,6 @@ import (
 	"crypto/sha1"
 	"encoding/hex"
 	"errors"
-	"fmt"
-	"runtime/debug"
 
 	"github.com/laurel/laurel/internal/keyspace"
 	"github.com/laurel/laurel/internal/resp"
@@ -140,13 +138,7 @@ func (h *host) run(s *Session, sc *script.Script, readOnly bool, keys, args [][]
 
 // Call implements script.Host.
 func (h *host) Call(args [][]byte, resp3 bool) []byte {
-	// The sandbox would turn a panic into an error, but a write that panics may leave memory half changed.
-	defer func() {
-		if cause := recover(); cause != nil {
-			go panic(fmt.Sprintf("%v\n%s", cause, debug.Stack()))
-			select {}
-		}
-	}()
+	defer EndOnPanic() // the sandbox would turn it into an error
 	s := h.session
 	out := s.Out
 	s.Out = resp.Writer{Buf: h.reply[:0], RESP3: resp3}

@@ -36,6 +36,7 @@ type Store struct {
 	lastID   int
 
 	blocked atomic.Int64
+	exports atomic.Int64
 	tallies [tallyCount]tally
 }
 

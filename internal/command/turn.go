@@ -2,6 +2,8 @@ package command
 
 import (
 	"errors"
+	"fmt"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -203,4 +205,13 @@ func (s *Session) apply(c *Command, args [][]byte) error {
 func (s *Session) logInstead(args [][]byte) {
 	s.dirty = false
 	s.log(s.db, args...)
+}
+
+// EndOnPanic is deferred by a caller whose own callers would recover. A write that
+// panics may leave memory half changed, so the process must end, and the log restore it.
+func EndOnPanic() {
+	if cause := recover(); cause != nil {
+		go panic(fmt.Sprintf("%v\n%s", cause, debug.Stack()))
+		select {}
+	}
 }

@@ -69,7 +69,7 @@ func (c *conn) serve() {
 	c.session = c.server.engine.Store.Connect(command.Link{
 		Addr: c.socket.RemoteAddr().String(), LocalAddr: c.socket.LocalAddr().String(),
 		Wake:    c.interrupt,
-		Spill:   func() { _ = c.send(true) }, // an error stays, for the next send to find
+		Spill:   func() { c.session.Closing = c.send(true) != nil || c.session.Closing },
 		HangUp:  c.hangUp,
 		Buffers: func() (int, int) { return int(c.inSize.Load()), c.out.backlog() },
 	})

@@ -93,7 +93,7 @@ func (o *output) run() {
 		o.mu.Lock()
 		if err != nil {
 			// It stays busy, so that nothing is sent after a gap.
-			o.err, o.queue = err, nil
+			o.err, o.queue, o.unsent = err, nil, 0
 			o.socket.Close()
 			return
 		}

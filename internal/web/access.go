@@ -4,6 +4,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"github.com/laurel/laurel/internal/command"
@@ -115,6 +116,10 @@ func isPrivate(err error) bool { return err != nil && err.Error() == command.Err
 
 // preflight lets another site's page send the headers that a public board's routes take.
 func (c *call) preflight() error {
+	db, _ := strconv.Atoi(c.request.URL.Query().Get("db"))
+	if c.session().use(db) != nil {
+		return c.stranger()
+	}
 	if _, err := c.read(say("LB.PUBLIC", unescape(c.request.PathValue("board")))); err != nil {
 		return err
 	}

@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"strconv"
 	"time"
+
+	"github.com/laurel/laurel/internal/command"
 )
 
 const eventsType = "text/event-stream"
@@ -26,7 +28,7 @@ func events(c *call, in *eventsInput) error {
 	if err != nil {
 		return err
 	}
-	list := &subject{db: in.DB, watch: c.asPublic(watch), with: with, board: string(in.Board), window: in.Window}
+	list := &subject{db: in.DB, watch: c.asPublic(watch), with: with, board: string(in.Board), window: in.Window, public: c.role == command.RoleNone}
 	list.at = 2 + len(list.watch) - len(watch)
 
 	// Each stream reads its first list itself. That checks the caller and the view, and is never out of date.

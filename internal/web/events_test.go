@@ -114,3 +114,35 @@ func TestStreamsEnd(t *testing.T) {
 		t.Errorf("a server that has stopped sends %q", event)
 	}
 }
+
+func TestABoardThatIsMadeAgainHasItsPeriodsAnnounced(t *testing.T) {
+	s := start(t)
+	stream := s.open("GET b/events")
+	for _, periods := range []int{3, 1} {
+		s.do("DEL", "b")
+		s.do("LB.CREATE", "b", `{"period":{"every":"manual"}}`)
+		for period := 1; period <= periods; period++ {
+			s.do("LB.SUBMIT", "b", "ann", "1")
+			s.do("LB.CLOSE", "b", fmt.Sprint(period))
+		}
+		for closed, shown := false, false; !closed || !shown; {
+			event := s.event(stream)
+			if event == "" {
+				t.Fatal("the stream has ended")
+			}
+			closed = closed || strings.HasPrefix(event, fmt.Sprintf("event: closed\ndata: {\"id\":\"%d\",", periods))
+			shown = shown || strings.Contains(event, fmt.Sprintf(`"period":"%d"`, periods+1))
+		}
+	}
+}
+
+func TestAPreflightReadsItsOwnDatabase(t *testing.T) {
+	s := start(t, withPasswords)
+	s.arrange()
+	other := s.with("Origin", "https://other.example")
+	for range 20 {
+		s.as("reader").ask("GET open/top?db=1")
+		other.expect("OPTIONS open/top", 204, "")
+	}
+	other.expect("OPTIONS open/top?db=1", 403, "")
+}

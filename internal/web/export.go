@@ -1,7 +1,9 @@
 package web
 
 import (
+	"cmp"
 	"net/http"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 
@@ -34,15 +36,12 @@ type exporter struct {
 
 func export(c *call, in *exportInput) error {
 	s := c.server
-	select {
-	case s.exports <- struct{}{}:
-		defer func() { <-s.exports }()
-	default:
-		return problem(http.StatusTooManyRequests, "the server makes %d exports at a time; try again when one has ended", cap(s.exports))
-	}
 	read, with, err := in.of(in.say("LB.EXPORT"))
 	if err != nil {
 		return err
+	}
+	if slices.Contains(with.names, "profile") {
+		return invalid("an export cannot have profiles, which are other keys; leave profile out of with")
 	}
 	columns, err := c.columns(&in.OnBoard, &with)
 	if err != nil {
@@ -56,8 +55,10 @@ func export(c *call, in *exportInput) error {
 	c.Header().Set("Content-Disposition", "attachment; filename=standings."+in.Format)
 	e.Spill = e.spill
 	e.start(read)
-	e.Spill = func() {}
-	if e.err == nil {
+	if e.Closing {
+		e.err = cmp.Or[error](e.err, errShortOfMemory)
+	}
+	if e.Spill, e.Closing = func() {}, false; e.err == nil {
 		e.err = e.write()
 	}
 	if e.err == nil {
@@ -95,19 +96,16 @@ func (c *call) columns(in *OnBoard, with *extras) ([]tabular.Column, error) {
 	return tabular.Columns(fields, more...), nil
 }
 
-// spill writes the rows so far, or drops them after an error. The command calls it between two rows.
+// spill writes the rows so far, or after an error ends the command. The command calls it between two rows.
 func (e *exporter) spill() {
-	store := e.server.config.Store
-	switch limit := store.Settings.MaxMemory.Load(); {
+	switch {
 	case e.err != nil:
-	case limit > 0 && store.Memory.Used() > limit:
-		e.err = errShortOfMemory
 	case e.server.stopping.Err() != nil:
 		e.err = errStopping
 	default:
 		e.err = e.write()
 	}
-	e.Out.Buf = e.Out.Buf[:0]
+	e.Out.Buf, e.Closing = e.Out.Buf[:0], e.err != nil
 }
 
 func (e *exporter) write() error {

@@ -1,10 +1,12 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -25,6 +27,7 @@ type subject struct {
 	with  extras
 
 	board, window string
+	public        bool // it is followed with no password
 }
 
 func (s *subject) command(version string) words {
@@ -34,6 +37,7 @@ func (s *subject) command(version string) words {
 // A frame is a list at one moment, and the periods that have closed by then. It never changes.
 type frame struct {
 	version string
+	period  string
 	top     []byte    // the event
 	taken   time.Time // no later than the list was read
 	closed  []byte    // an event for each, since the feed began
@@ -51,6 +55,7 @@ func (s *subject) read(do func(words) (*reply, error)) (f frame, err error) {
 		return f, err
 	}
 	data := r.appendScope(nil)
+	_, f.period, _ = strings.Cut(string(data), `"period":`)
 	r.count()
 	f.version = string(r.text())
 	f.top = fmt.Appendf(nil, "event: top\nid: %s\ndata: %s\n\n", f.version, r.appendRows(data, &s.with))
@@ -69,6 +74,7 @@ type feed struct {
 	end   context.CancelFunc
 	ready chan struct{} // is closed once no period can close unseen
 	again chan struct{} // asks for a new frame
+	anew  chan struct{} // says that the board has been replaced by one with earlier periods
 
 	mu     sync.Mutex // is held to make a frame
 	latest atomic.Pointer[frame]
@@ -78,6 +84,7 @@ type feed struct {
 type feeds struct {
 	sync.Mutex
 	byList  map[string]*feed
+	public  int // how many of them are followed with no password
 	lists   atomic.Int64
 	streams atomic.Int64
 	running sync.WaitGroup
@@ -93,7 +100,12 @@ func (s *Server) follow(list *subject) (*feed, error) {
 		if len(s.feeds.byList) >= s.config.Limits.Lists {
 			return nil, problem(http.StatusServiceUnavailable, "streams follow the %d different lists that they may; let more of them share a view", s.config.Limits.Lists)
 		}
-		f = &feed{subject: *list, server: s, key: key, ready: make(chan struct{}), again: make(chan struct{}, 1)}
+		if list.public && s.feeds.public >= s.config.Limits.Lists/2 { // the rest are kept for those with a password
+			return nil, problem(http.StatusServiceUnavailable, "streams with no password follow the %d different lists that they may", s.feeds.public)
+		} else if list.public {
+			s.feeds.public++
+		}
+		f = &feed{subject: *list, server: s, key: key, ready: make(chan struct{}), again: make(chan struct{}, 1), anew: make(chan struct{}, 1)}
 		f.ctx, f.end = context.WithCancel(s.stopping)
 		f.latest.Store(&frame{stale: make(chan struct{})})
 		s.feeds.byList[key] = f
@@ -112,6 +124,9 @@ func (f *feed) leave() {
 	defer all.Unlock()
 	all.streams.Add(-1)
 	if f.streams--; f.streams == 0 {
+		if f.public {
+			all.public--
+		}
 		if f.end(); all.byList[f.key] == f {
 			delete(all.byList, f.key)
 			all.lists.Store(int64(len(all.byList)))
@@ -146,8 +161,11 @@ func (f *feed) watchTop(s *session) {
 		if err != nil {
 			return
 		}
+		if was := f.latest.Load().period; cmp.Or(len(now.period)-len(was), strings.Compare(now.period, was)) < 0 {
+			nudge(f.anew)
+		}
 		f.publish(func(next *frame) {
-			if next.version, next.top, next.taken = now.version, now.top, now.taken; time.Since(beat) >= keepAlive {
+			if next.version, next.period, next.top, next.taken = now.version, now.period, now.top, now.taken; time.Since(beat) >= keepAlive {
 				next.beats, beat = next.beats+1, time.Now()
 			}
 		})
@@ -169,7 +187,8 @@ func (f *feed) watchPeriods(s *session) {
 			continue
 		}
 		var r *reply
-		if r, err = f.await(s, f.periods().given("AFTER", last).and("BLOCK", "0"), nil); r == nil || err != nil {
+		if r, err = f.await(s, f.periods().given("AFTER", last).and("BLOCK", "0"), f.anew); r == nil || err != nil {
+			last = ""
 			continue
 		}
 		var events []byte

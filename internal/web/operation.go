@@ -29,8 +29,7 @@ type operation struct {
 	media              []string // the answer's media types, if it is not
 	also               int      // another status that it succeeds with
 
-	// plain, if set, takes a request that has no query. Huma would spend a tenth of its time on parameters that are not there.
-	plain func(*call) error
+	plain func(*call, OnBoard) error // if set, it takes the requests that have no query; see shortcut
 }
 
 func (s *Server) newAPI() huma.API {
@@ -54,7 +53,7 @@ var jsonFormat = huma.Format{
 		_, err := w.Write(append(appendValue(nil, v), '\n'))
 		return err
 	},
-	Unmarshal: func(text []byte, v any) error { return json.Unmarshal(text, v) },
+	Unmarshal: func(text []byte, v any) error { return json.Unmarshal(text, v, strictly) }, // huma checks names in any case
 }
 
 // errNotJSON returns the problem with a body that is not one JSON value, if it is not.
@@ -70,20 +69,33 @@ func register[Input any](s *Server, o operation, handle func(*call, *Input) erro
 	method, path, _ := strings.Cut(o.route, " ")
 	var known []string
 	observe := s.metrics.observer(o.id)
+	guard := func(c *call, next func() error) {
+		defer observe(c, time.Now())
+		if err := cmp.Or(c.identify(o.audience), c.inspect(known)); err != nil {
+			c.refuse(err)
+		} else {
+			c.refuse(next())
+		}
+		c.release()
+	}
+	if o.plain != nil {
+		s.addShortcut(method, path, func(c *call, in OnBoard) {
+			guard(c, func() error {
+				if err := c.session().use(0); err != nil {
+					return err
+				}
+				return o.plain(c, in)
+			})
+		})
+	}
 	op := huma.Operation{
 		Method: method, Path: path, OperationID: o.id, Summary: o.summary,
 		MaxBodyBytes: maxBodyBytes,
 		Middlewares: huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
-			c := callOf(ctx)
-			defer observe(c, time.Now())
-			if err := cmp.Or(c.identify(o.audience), c.inspect(known)); err != nil {
-				c.refuse(err)
-			} else if o.plain != nil && c.request.URL.RawQuery == "" {
-				c.refuse(o.plain(c))
-			} else {
+			guard(callOf(ctx), func() error {
 				next(ctx)
-			}
-			c.release()
+				return nil
+			})
 		}},
 	}
 	huma.Register(s.api, op, func(_ context.Context, in *Input) (*huma.StreamResponse, error) {
@@ -109,11 +121,6 @@ func register[Input any](s *Server, o operation, handle func(*call, *Input) erro
 	if o.audience == public {
 		s.handle("OPTIONS "+path, (*call).preflight)
 	}
-}
-
-// onBoard returns the input of a plain request, and chooses its database.
-func (c *call) onBoard() (OnBoard, error) {
-	return OnBoard{Board: name(unescape(c.request.PathValue("board")))}, c.session().use(0)
 }
 
 func callOf(ctx huma.Context) *call {

@@ -33,13 +33,7 @@ func top(c *call, in *topInput) error {
 	return c.list(&in.ForRows, in.say("LB.TOP").and("COUNT", strconv.Itoa(in.Count)).unless(0, "OFFSET", in.Offset))
 }
 
-func plainTop(c *call) error {
-	in, err := c.onBoard()
-	if err != nil {
-		return err
-	}
-	return c.list(&ForRows{}, in.say("LB.TOP"))
-}
+func plainTop(c *call, in OnBoard) error { return c.list(&ForRows{}, in.say("LB.TOP")) }
 
 type aroundInput struct {
 	OnMember

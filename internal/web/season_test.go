@@ -40,3 +40,15 @@ func TestCohortsAndPublications(t *testing.T) {
 	s.expect(`GET b/top?published=true&count=1`, 200, `{"total":3,"period":null,"rows":[{"rank":1,"member":"ann","score":"3"}]}`)
 	s.expect(`GET b/members/ann?with=change`, 200, `{"total":3,"period":null,"rank":2,"member":"ann","score":"3","change":-1}`)
 }
+
+func TestANameInAnotherCaseIsRefused(t *testing.T) {
+	s := start(t)
+	s.do("LB.CREATE", "b", `{"period":{"every":"manual"}}`)
+	s.do("ZADD", "z", "1", "ann")
+	s.do("LB.CLOSE", "b", "1")
+	for _, request := range []string{`POST b/load {"key":"z","Period":"1"}`, `POST b/seal {"period":"1","Window":"w"}`, `POST b/among {"members":[],"Self":"ann"}`} {
+		if a := s.ask(request); a.status != 422 {
+			t.Errorf("%s gives %d %s", request, a.status, a.body)
+		}
+	}
+}

@@ -96,11 +96,9 @@ func (in *submitInput) parse(text []byte, id string) (words, error) {
 	return write.optional("META", sub.Meta).when(sub.Backfill, "BACKFILL"), nil
 }
 
-func plainSubmit(c *call) (err error) {
-	in := submitInput{Key: c.request.Header.Get("Idempotency-Key")}
+func plainSubmit(c *call, on OnBoard) (err error) {
+	in := submitInput{OnBoard: on, Key: c.request.Header.Get("Idempotency-Key")}
 	if in.RawBody, err = c.body(); err != nil {
-		return err
-	} else if in.OnBoard, err = c.onBoard(); err != nil {
 		return err
 	}
 	return submit(c, &in)

@@ -31,7 +31,6 @@ type Engine interface {
 // Limits bound what clients can make the server hold.
 type Limits struct {
 	Connections int
-	Exports     int           // at one time
 	Lists       int           // distinct ones that event streams follow
 	Header      time.Duration // for a handshake, and for a request's headers
 	Stall       time.Duration // for a request's body, and for a client to take a reply or a part of a stream
@@ -40,7 +39,7 @@ type Limits struct {
 
 // DefaultLimits are the limits that the manual states.
 var DefaultLimits = Limits{
-	Connections: 50_000, Exports: 4, Lists: 10_000, Header: 10 * time.Second, Stall: time.Minute, KeepAlive: 15 * time.Second,
+	Connections: 50_000, Lists: 10_000, Header: 10 * time.Second, Stall: time.Minute, KeepAlive: 15 * time.Second,
 }
 
 const (
@@ -64,17 +63,17 @@ type Config struct {
 
 // A Server serves HTTP until it is closed.
 type Server struct {
-	config  Config
-	http    http.Server
-	mux     *http.ServeMux
-	api     huma.API
-	console http.Handler
-	origins http.CrossOriginProtection
-	metrics *metrics
-	feeds   feeds
+	config    Config
+	http      http.Server
+	mux       *http.ServeMux
+	api       huma.API
+	shortcuts []shortcut
+	console   http.Handler
+	origins   http.CrossOriginProtection
+	metrics   *metrics
+	feeds     feeds
 
 	sessions    sync.Pool
-	exports     chan struct{}
 	connections atomic.Int64
 
 	stopping context.Context
@@ -84,7 +83,7 @@ type Server struct {
 
 // New returns a server for the engine.
 func New(config Config) *Server {
-	s := &Server{config: config, mux: http.NewServeMux(), console: console.Handler(), exports: make(chan struct{}, config.Limits.Exports)}
+	s := &Server{config: config, mux: http.NewServeMux(), console: console.Handler()}
 	s.stopping, s.stop = context.WithCancel(context.Background())
 	s.sessions.New = func() any { return s.newSession() }
 	s.feeds.byList = map[string]*feed{}
@@ -155,7 +154,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		keepEscapes(r.URL)
 		if strings.Contains(r.URL.Path, "//") { // the mux would redirect to some other route
 			c.refuse(errNoRoute)
-		} else {
+		} else if !c.takeShortcut() {
 			s.mux.ServeHTTP(c, r)
 		}
 	default:

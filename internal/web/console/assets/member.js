@@ -88,7 +88,7 @@ function actionsOn(board, member, row, period) {
   // A window's scores follow from its periods', and a publication ignores corrections.
   const correctable = moderates && !param("window") && !param("published");
   return [
-    correctable && Object.assign(button("correct", "Correct", () => openCorrect(board, member, row.score, period)), { id: "correct" }),
+    correctable && Object.assign(button("correct", "Correct", () => openCorrect(board, member, row, period)), { id: "correct" }),
     moderates && Object.assign(button("hide", "Hide", () => openHide(board, member)), { id: "hide" }),
     board.definition.cohorts && !param("window") && !param("cohort") && link({ cohort: member, segment: "", tier: "" }, { id: "cohort" }, "Its cohort"),
   ];

@@ -11,15 +11,15 @@ import { refresh } from "./repeat.js";
 
 const maxListed = 200;
 
-/** @param {Board} board @param {string} member @param {string} score @param {string | null | undefined} period the one that was shown, which may have ended since */
-export function openCorrect(board, member, score, period) {
-  const values = score.split(",");
+/** @param {Board} board @param {string} member @param {import("./api.js").Row} row @param {string | null | undefined} period the one that was shown, which may have ended since */
+export function openCorrect(board, member, row, period) {
+  const values = row.score.split(",");
   const fields = board.definition.fields.map(({ name }, i) => ({ name, input: html("input", { name, value: values[i], required: true, autocomplete: "off" }) }));
   openDialog("Correct a score", [
     html("p", {}, "This replaces the score of ", html("bdi", {}, member), period && ` in period ${period}`, ", even if it is worse."),
     ...fields.map(({ name, input }) => labelled(titled(name), input)),
   ], "Save", () => request(["boards", board.name, "members", member], {
-    method: "PUT", query: { ...params(["db"]), period: period ?? "" }, body: JSON.stringify({ score: fields.map(({ input }) => input.value.trim()) }),
+    method: "PUT", query: { ...params(["db"]), period: period ?? "" }, body: JSON.stringify({ score: fields.map(({ input }) => input.value.trim()), meta: row.meta ?? undefined }),
   }));
 }
 
