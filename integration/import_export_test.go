@@ -40,7 +40,7 @@ func TestExportImportsBackToTheSameStandings(t *testing.T) {
 			}
 			c.do("LB.CREATE", twin, definition)
 			s.prints(file, "import "+twin+" -")
-			s.prints(file, "import "+fresh+" - --score time:asc,+/-")
+			s.prints(file, "import "+fresh+" - --score time,+/-")
 			for _, board := range []string{twin, fresh} {
 				if got := c.do("LB.TOP", board, "COUNT", "10000"); !got.Equal(want) {
 					t.Errorf("%s has %s, want %s", board, clip(got), clip(want))
@@ -48,6 +48,33 @@ func TestExportImportsBackToTheSameStandings(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestImportFollowsAFilesRanks(t *testing.T) {
+	s := startLaurel(t, serveFlags{})
+	const file = "rank,member,score\n1,ann,5\n2,bo,9\n"
+	for _, c := range [][2]string{
+		{"import lap -", "ordered asc, as the file's ranks show"},
+		{"import high - --score score:desc", "ranks have it asc"},
+		{"import high - --score score:desc --label again", "ranks have it asc"},
+	} {
+		p := s.feed(file, c[0])
+		if p.wantExit(0); !strings.Contains(p.stderr(), c[1]) {
+			t.Errorf("%s said %q, want %q", c[0], p.stderr(), c[1])
+		}
+	}
+	s.wantPrinted("", "export lap", file)
+	s.wantPrinted("", "export high", "rank,member,score\n1,bo,9\n2,ann,5\n")
+	s.feed(file, "import high -").wantFailure("ranks have it asc", "score:desc")
+}
+
+func TestImportByAWriterLeavesNoBoard(t *testing.T) {
+	s := serveWith(t, nil, "LAUREL_PASSWORD=admin-secret", "LAUREL_WRITE_PASSWORD=writer-secret")
+	if !s.started() {
+		t.Fatal(s.stderr())
+	}
+	s.feed("member,score\nann,1\n", "import b - --password writer-secret").wantFailure("NOPERM", "admin")
+	s.feed("", "export b --password admin-secret").wantFailure(`no board "b"`)
 }
 
 func TestExportThatIsCutOffFails(t *testing.T) {
@@ -135,7 +162,7 @@ func TestTopAndExportTakeEveryView(t *testing.T) {
 			t.Errorf("top %s = %q, want %q", view, got, want)
 		}
 	}
-	s.wantPrinted(s.prints("", "export b --period previous --sealed"), "import copy -", "Imported 1 row into copy. Skipped 1 row of erased members.\n")
+	s.wantPrinted(s.prints("", "export b --period previous --sealed"), "import copy -", "Imported 1 row into copy. Skipped 1 row with no name, such as an erased member leaves.\n")
 }
 
 func TestClientCommandsOverTLSWithPasswords(t *testing.T) {

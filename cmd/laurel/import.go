@@ -58,6 +58,10 @@ func (c *importer) Run() error {
 	} else if err != nil && !isNoBoard(err) {
 		return err
 	}
+	// A writer may create a board, but not fill it. Asking about a file changes nothing.
+	if err := server.Do(ctx, "LB.IMPORT", c.Board, "none").Err(); err != nil && !isNoBoard(err) {
+		return err
+	}
 	now, err := server.Time(ctx).Result()
 	if err != nil {
 		return err
@@ -81,6 +85,9 @@ func (c *importer) Run() error {
 	}
 	for _, note := range table.Notes {
 		remark("Note: %s", note)
+	}
+	if err := c.followRanks(want, def, table); err != nil {
+		return err
 	}
 	if def == nil {
 		if def, err = c.create(ctx, server, want, table); err != nil {
@@ -129,7 +136,7 @@ func (c *importer) reading(want, def *board.Definition, now time.Time) (o tabula
 	case s != "":
 		return o, fmt.Errorf("--separator %q must be tab, or one ASCII character other than a space or a quote", s)
 	}
-	if m := lineRange.FindStringSubmatch(cmp.Or(c.Lines, "1-")); m != nil {
+	if m := lineRange.FindStringSubmatch(cmp.Or(c.Lines, "0-")); m != nil {
 		o.FirstLine, _ = strconv.Atoi(m[1])
 		if o.LastLine, _ = strconv.Atoi(m[2]); m[2] == "" || o.LastLine >= max(o.FirstLine, 1) {
 			return o, nil
@@ -180,7 +187,7 @@ func (c *importer) load(ctx context.Context, s *sender, file *source, def *board
 		result += fmt.Sprintf(" Skipped %s with an empty score.", counted(table.Skipped, "row"))
 	}
 	if table.Nameless > 0 {
-		result += fmt.Sprintf(" Skipped %s of erased members.", counted(table.Nameless, "row"))
+		result += fmt.Sprintf(" Skipped %s with no name, such as an erased member leaves.", counted(table.Nameless, "row"))
 	}
 	_, err = fmt.Println(result)
 	return err

@@ -80,6 +80,29 @@ func indexOfName(names []string, name string) int {
 	return slices.IndexFunc(names, func(each string) bool { return tabular.SameName(each, name) })
 }
 
+// followRanks gives a new board the orders that the file's ranks show, where the flags give none.
+func (c *importer) followRanks(want, def *board.Definition, table *tabular.Table) error {
+	for i, shown := range table.Orders {
+		field := &want.Fields[i]
+		order, flagged := field.Order, len(c.Score) > 0 && field.Order != ""
+		if def != nil {
+			order = def.Fields[i].Order
+		}
+		switch {
+		case shown == "" || shown == order:
+		case order == "":
+			field.Order = shown
+			remark("Note: %q is ordered %s, as the file's ranks show.", field.Name, shown)
+		case table.Exported && !flagged:
+			return fmt.Errorf("the board %q orders %q %s, but the file's ranks have it %s; import into a new board, or write %s:%s in --score to go on",
+				c.Board, field.Name, order, shown, field.Name, order)
+		default:
+			remark("Note: the board orders %q %s, but the file's ranks have it %s.", field.Name, order, shown)
+		}
+	}
+	return nil
+}
+
 // create makes the board that the flags and the file need.
 func (c *importer) create(ctx context.Context, server *redis.Client, want *board.Definition, table *tabular.Table) (*board.Definition, error) {
 	for i, need := range table.Fields {

@@ -43,7 +43,7 @@ type date struct {
 
 var (
 	clockTime = regexp.MustCompile(`^(.*?)(?:t|,? +(?:at +)?)(\d\d?)(?::([0-5]\d)(?::([0-5]\d)(?:[.,](\d{1,3})\d*)?)? *([ap]\.?m\.?)?| *([ap]\.?m\.?))` +
-		` *(z|utc|gmt)? *(?:([+-])([01]?\d)(?::?([0-5]\d))?)?(?: utc| \(.*\))?( \d{4})?$`)
+		` *(z|utc|gmt)? *(?:([+-])([01]?\d)(?::?([0-5]\d))?(?: utc| \(.*\))?)?( \d{4})?$`)
 	dayCount  = regexp.MustCompile(`^\d{5}(?:[.,]\d+)?$`)
 	dateWords = regexp.MustCompile(`(\d+)(?:st|nd|rd|th)?|[a-z]+|[^-/., 年月日년월일]`)
 	months    = strings.Fields("january february march april may june july august september october november december")
@@ -53,8 +53,9 @@ var (
 // parseDate takes a time apart.
 func parseDate(written []byte) (d date, ok bool) {
 	text := string(written)
-	// Unix seconds have nine or ten digits from 1973 to 2286, and milliseconds three more.
-	if n := len(text); n >= 9 && n <= 13 && allDigits(written) && n != 11 {
+	// Unix seconds have nine or ten digits from 1973 to 2286, and milliseconds thirteen from 2001.
+	// Twelve are more often a date and a time run together.
+	if n := len(text); (n == 9 || n == 10 || n == 13) && allDigits(written) {
 		if d.instant = int64(valueOf(text)); n <= 10 {
 			d.instant *= 1000
 		}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,19 +13,18 @@ import (
 // A layout is where a file keeps the wanted columns.
 type layout struct {
 	json       bool
-	exported   bool // it starts as a Writer's standings do, so its names are exact
+	exported   bool // it starts as a Writer's standings do, so its names are exact if its rows bear that out
 	splitAt    byte
 	headerLine int      // of the header, or the last before the rows
 	names      []string // the header's
 	places     []int    // of each wanted column
+	rankPlace  int      // or -1
 }
 
 const (
 	separators   = ",;\t|"
 	maxTitleRows = 1000 // a file with no header in as many rows has none
 )
-
-var exportedJSON = regexp.MustCompile(`^\{"rank":\d+,"member":`)
 
 // findLayout looks at the start of a file, and takes the first row that names every wanted column for its header.
 func findLayout(s *scanner, o *Options) (*layout, error) {
@@ -83,14 +81,19 @@ func findLayout(s *scanner, o *Options) (*layout, error) {
 }
 
 func layoutOf(s *scanner, o *Options) *layout {
-	l := &layout{splitAt: s.separator, headerLine: s.line, exported: bytes.HasPrefix(s.raw, []byte("rank,member,"))}
+	l := &layout{splitAt: s.separator, headerLine: s.line, exported: s.line == 1 && !o.NoHeader && s.separator == ',' && bytes.HasPrefix(s.raw, []byte("rank,member,"))}
 	for i, cell := range s.cells {
 		if o.NoHeader {
 			cell = strconv.AppendInt(nil, int64(i+1), 10)
 		}
 		l.names = append(l.names, string(trim(cell)))
 	}
-	for _, name := range o.columns() {
+	l.rankPlace = slices.IndexFunc(l.names, isRank)
+	aliases := o.aliases()
+	for i, name := range o.columns() {
+		if slices.Contains(l.names, aliases[i]) {
+			name = aliases[i]
+		}
 		place := slices.Index(l.names, name)
 		if place < 0 {
 			place = slices.IndexFunc(l.names, func(each string) bool { return SameName(each, name) })

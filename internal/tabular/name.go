@@ -55,13 +55,10 @@ func (r *reader) readName(column int) []byte {
 	return name
 }
 
-var (
-	totalsName = regexp.MustCompile(`(?i)^(?:(?:grand |sub)?total(?:s|e|en|es)?|sum|summe|gesamt|average|итого|合計|合计|합계):?$`)
-	roundedID  = regexp.MustCompile(`^\d[.,]\d+E\+\d\d$`)
-)
+var roundedID = regexp.MustCompile(`^\d[.,]\d+E\+\d\d$`)
 
 func (r *reader) checkMember(member []byte) {
-	r.lastMember, r.lastLine = append(r.lastMember[:0], member...), r.line
+	r.noteTotals(member)
 	switch {
 	case len(member) == 0:
 		r.fail(0, "the row has a score but no member; name one, or leave the row out with --lines")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/laurel/laurel/internal/calendar"
@@ -28,15 +29,23 @@ type reader struct {
 	rows, skipped, nameless int
 	oldest                  int64
 	oldestLine              int
-	lastMember              []byte
-	lastLine                int
+	all, members            span // the rows, and those that do not look like totals
+	ranking                 ranking
+	ranked                  bool // a column called rank is not itself wanted
 	zoneless                bool
 	doubtedComma            bool
 }
 
 func (t *Table) newReader(src io.Reader) (*reader, error) {
 	records, err := openRecords(src, &t.options)
-	return &reader{records: records, marks: t.marks, dates: t.dates, noted: map[string]bool{}, alike: map[likeness]string{}, extents: make([]extent, len(t.options.Scores))}, err
+	if err != nil {
+		return nil, err
+	}
+	fields := len(t.options.Scores)
+	return &reader{
+		records: records, marks: t.marks, dates: t.dates, noted: map[string]bool{}, alike: map[likeness]string{}, extents: make([]extent, fields),
+		ranking: ranking{trends: make([]trend, fields)}, ranked: records.exported || !slices.ContainsFunc(records.columns, isRank),
+	}, nil
 }
 
 // presumesPoint reports whether all that is in doubt is 1.234, in a format that does not go with decimal commas.
@@ -46,6 +55,8 @@ func (r *reader) each(yield func(*Row) error) error {
 	for {
 		before := r.faults.count
 		switch err := r.next(); {
+		case err == nil && r.exported && !r.checked && !r.asExported():
+			return errEdited
 		case err == nil:
 			if r.read() && r.faults.count == before {
 				r.rows++
@@ -122,6 +133,9 @@ func (r *reader) readScore() []byte {
 		if err := r.o.CheckScore(r.score); err != nil {
 			r.faults.add(Fault{r.line, strings.Join(r.o.Scores, ","), err.Error()})
 		}
+	}
+	if sound && !r.checked && r.ranked && r.rank != nil {
+		r.ranking.add(r.rank, r.score, r.line)
 	}
 	return r.score
 }

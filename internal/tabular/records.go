@@ -20,12 +20,17 @@ type records struct {
 	wanted  [][]byte
 	literal []bool // the cell is a JSON number, which has one reading
 	ascii   bool
+	rank    []byte // if the file has a column of them
 
-	width  int // of the first row
-	object map[string]json.RawMessage
-	met    []bool   // some object has had the column
-	keys   []string // of the first object
-	whole  bool     // some object was read to its end
+	narrowest, widest rowWidth // of the rows so far; the latter only of those that could show a shift
+	audit             audit
+
+	aliases []string
+	rankKey string
+	object  map[string]json.RawMessage
+	met     []bool   // some object has had the column
+	keys    []string // of the first object
+	whole   bool     // some object was read to its end
 }
 
 func openRecords(src io.Reader, o *Options) (*records, error) {
@@ -33,13 +38,13 @@ func openRecords(src io.Reader, o *Options) (*records, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &records{o: o, columns: o.columns()}
+	r := &records{o: o, columns: o.columns(), aliases: o.aliases()}
 	if r.scanner, err = newScanner(text); err != nil {
 		return nil, err
 	} else if r.layout, err = findLayout(r.scanner, o); err != nil {
 		return nil, err
 	}
-	r.separator = r.splitAt
+	r.separator, r.exported = r.splitAt, r.exported && !o.edited
 	r.wanted, r.literal, r.met = make([][]byte, len(r.columns)), make([]bool, len(r.columns)), make([]bool, len(r.columns))
 	return r, nil
 }
@@ -70,24 +75,15 @@ func (r *records) next() error {
 	}
 }
 
-// pickCells refuses a row that a separator within a cell may have shifted, as in ann,1,234.
 func (r *records) pickCells() error {
-	cells, names := r.cells, r.names
-	if r.width == 0 {
-		r.width = len(cells)
+	if err := r.checkWidth(); err != nil {
+		return err
 	}
-	shifted := len(cells) > len(names) && (len(cells) != r.width || !isBlank(cells[len(names):]))
-	for i := min(len(cells), len(names)) - 1; names[i] == "" && i > 0; i-- {
-		shifted = shifted || r.separator == ',' && len(cells[i]) > 0 && isDigit(cells[i][0])
-	}
-	if shifted {
-		return malformed(fmt.Sprintf("the row has %d cells, more than the header names; put a cell that holds %q in quotes, or name every column", len(cells), r.separator))
+	if r.rank = nil; r.rankPlace >= 0 && r.rankPlace < len(r.cells) {
+		r.rank = r.cells[r.rankPlace]
 	}
 	for i, place := range r.places {
-		if place >= len(cells) {
-			return malformed(fmt.Sprintf("the row ends before the column %q; complete it, or leave it out with --lines", r.columns[i]))
-		}
-		r.wanted[i] = cells[place]
+		r.wanted[i] = r.cells[place]
 	}
 	return nil
 }
@@ -98,9 +94,15 @@ func (r *records) pickValues() error {
 		return malformed("the line is not one whole JSON object, as each of JSON Lines must be")
 	} else if r.keys == nil {
 		r.keys = slices.Sorted(maps.Keys(r.object))
+		if i := slices.IndexFunc(r.keys, isRank); i >= 0 {
+			r.rankKey = r.keys[i]
+		}
+	}
+	if r.rankKey != "" {
+		r.rank = r.object[r.rankKey]
 	}
 	for i, name := range r.columns {
-		value, err := r.valueOf(name)
+		value, err := r.valueOf(name, r.aliases[i])
 		r.met[i], r.wanted[i], r.literal[i] = r.met[i] || value != nil, nil, false
 		switch {
 		case err != nil:
@@ -124,7 +126,10 @@ func (r *records) pickValues() error {
 	return nil
 }
 
-func (r *records) valueOf(name string) (json.RawMessage, error) {
+func (r *records) valueOf(name, alias string) (json.RawMessage, error) {
+	if found, ok := r.object[alias]; ok {
+		return found, nil
+	}
 	found, exact := r.object[name]
 	if exact {
 		return found, nil

@@ -2,6 +2,7 @@ package tabular
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -33,6 +34,8 @@ type Options struct {
 
 	// CheckScore is the rule of a board that exists. Without it, Fields says what a new one needs.
 	CheckScore func(score []byte) error
+
+	edited bool // the file is no export, however it starts
 }
 
 // columns returns the wanted columns: the member, the scores, and then any time, meta and segments.
@@ -53,7 +56,8 @@ type Table struct {
 	Skipped  int // rows with an empty score
 	Nameless int // rows of an export whose member was erased
 	Fields   []Field
-	Exported bool // it has the header of exported standings
+	Orders   []string // for each field, asc or desc if a column of ranks settles it
+	Exported bool     // all of it is as standings are exported
 	// Oldest is the earliest time, if there is a column of them.
 	Oldest     int64
 	OldestLine int
@@ -86,7 +90,10 @@ func Check(open func() io.Reader, o Options) (*Table, error) {
 			}
 			return nil
 		})
-		if err != nil {
+		if errors.Is(err, errEdited) {
+			t.options.edited = true
+			continue
+		} else if err != nil {
 			return nil, err
 		}
 		marks, dates := t.settle(&t.marks, &r.marks, r.presumesPoint()), t.settle(&t.dates, &r.dates, false)
@@ -132,9 +139,7 @@ func (t *Table) conclude(r *reader) error {
 			r.faults.add(Fault{r.extents[i].unfit, t.options.Scores[i], "the column has more digits than a board can hold: 18, with up to 9 decimals; round the scores"})
 		}
 	}
-	if totalsName.Match(r.lastMember) && t.options.LastLine == 0 && !r.exported && !r.json {
-		r.faults.add(Fault{r.lastLine, t.options.Member, fmt.Sprintf("the last row looks like totals; leave it out with --lines 1-%d, or take it with --lines 1-%d", r.lastLine-1, r.lastLine)})
-	}
+	r.checkTotals()
 	if err := r.checkKeys(); err != nil {
 		return err
 	} else if r.faults.count > 0 {
@@ -142,6 +147,10 @@ func (t *Table) conclude(r *reader) error {
 	}
 	t.Rows, t.Skipped, t.Nameless, t.Exported, t.Oldest, t.OldestLine = r.rows, r.skipped, r.nameless, r.exported, r.oldest, r.oldestLine
 	t.Notes = append(t.Notes, r.notes...)
+	var mixed int
+	if t.Orders, mixed = r.ranking.orders(); mixed >= 0 {
+		t.Notes = append(t.Notes, fmt.Sprintf("The file's ranks do not follow %q, so the board's will differ.", t.options.Scores[mixed]))
+	}
 	if r.zoneless {
 		t.Notes = append(t.Notes, fmt.Sprintf("Times that name no zone are taken to be in %s; --zone says otherwise.", cmp.Or(t.options.Zone, time.UTC)))
 	}

@@ -100,7 +100,7 @@ func TestFilesThatNeedFlagsOrMending(t *testing.T) {
 		{"name,pts\n" + strings.Repeat("a,x\n", maxFaultsShown+3), Options{}, "!and 3 more"},
 		{"name,pts\n" + strings.Repeat("a", maxNameBytes) + ",1", Options{}, "[[" + strings.Repeat("a", maxNameBytes) + " 1]]"},
 		{"name,pts\n" + strings.Repeat("a", maxNameBytes+1) + ",1", Options{}, "!at most 1024"},
-		{"name,pts\nann,1\nTotal,1\n", Options{}, "!--lines 1-2"},
+		{"name,pts\nann,1\nTotal,1\n", Options{}, "!out with --lines 2-2"},
 		{"name,pts\nann,1\nTotal,1\n", Options{LastLine: 2}, "[[ann 1]]"},
 		{"name,pts\nann,1\nTotal,1\n", Options{FirstLine: 3, LastLine: 3}, "[[Total 1]]"},
 		{"ann,1\nbo,2\n", Options{}, "!--no-header"},
@@ -132,7 +132,9 @@ func TestSaysWhatItTookToBeSo(t *testing.T) {
 		"name,pts\n7.65612E+16,1":                    "rounded long ids",
 		"name,pts\n\"ann,1\nbo\",2":                  "stray quote",
 		"name,pts\nann,1:23.4":                       "seconds, here 83.4",
-		"rank,member,name,pts\n1,a,ann,1\n2,b,Ann,1": "",
+		"rank,member,pts,name\n1,a,1,ann\n2,b,1,Ann": "",
+		"name,pts\nann,1\nSubtotal,1\nbo,2":          `line 3, column "name": "Subtotal" is taken for a member`,
+		"rank,name,pts\n1,a,5\n2,b,9\n3,c,1":         `ranks do not follow "pts"`,
 	} {
 		if table, _, err := readAll(file, Options{}); err != nil || !strings.Contains(fmt.Sprint(table.Notes), want) || (want == "") != (table.Notes == nil) {
 			t.Errorf("%q gave %+v, %v; want a note with %q", file, table, err, want)
@@ -204,7 +206,7 @@ func TestWhatANewBoardNeeds(t *testing.T) {
 func TestDates(t *testing.T) {
 	for spelling := range strings.SplitSeq("2026-03-25|2026/3/25|20260325|25/03/2026|3/25/2026|25.03.2026|25 Mar 2026|25-MAR-26|March 25th, 2026|"+
 		"Wed Mar 25 2026|2026年3月25日|2026. 3. 25.|1774396800|1774396800000|2026-03-25 00:00|3/25/26 12:00 AM|2026-03-25T09:00:00+09:00|"+
-		"2026-03-24 19:00:00-05|Wed, 25 Mar 2026 00:00:00 GMT|Wed Mar 25 00:00:00 UTC 2026|Mar 24, 2026 at 11 pm -0100|2026-03-25 00:00:00 +0000 UTC", "|") {
+		"2026-03-24 19:00:00-05|Wed, 25 Mar 2026 00:00:00 GMT|Wed Mar 25 00:00:00 UTC 2026|Mar 24, 2026 at 11 pm -0100|2026-03-25 00:00:00 +0000 UTC|Wed Mar 25 2026 09:00:00 GMT+0900 (Japan Standard Time)", "|") {
 		wantRead(t, "name;pts;at\na;1;"+spelling, Options{At: "at"}, "[[a 1 2026-03-25T00:00:00Z]]")
 	}
 	newYork, err := time.LoadLocation("America/New_York")
@@ -236,7 +238,7 @@ func TestDates(t *testing.T) {
 		c.o.At = "at"
 		wantRead(t, file, c.o, want)
 	}
-	for bad := range strings.SplitSeq("2026-02-30|2026-13-01|31/31/2026|2026-03-25 24:00|2026-03-25 13:00 pm|2026-03-25 10:00 EST|Mon Mar 25 2026|25 Mar|3/25|2011-12|12:30|7|yesterday", "|") {
+	for bad := range strings.SplitSeq("2026-02-30|2026-13-01|31/31/2026|2026-03-25 24:00|2026-03-25 13:00 pm|2026-03-25 10:00 EST|Mon Mar 25 2026|25 Mar|3/25|2011-12|12:30|7|yesterday|202603251504|260325150405|20260325150405|2026-03-25 15:04 (JST)|2026-03-25 3 pm (UTC+9)", "|") {
 		wantRead(t, "name;pts;at\na;1;"+bad, Options{At: "at"}, "!is not a time")
 	}
 }
