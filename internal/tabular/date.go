@@ -43,7 +43,7 @@ type date struct {
 
 var (
 	clockTime = regexp.MustCompile(`^(.*?)(?:t|,? +(?:at +)?)(\d\d?)(?::([0-5]\d)(?::([0-5]\d)(?:[.,](\d{1,3})\d*)?)? *([ap]\.?m\.?)?| *([ap]\.?m\.?))` +
-		` *(z|utc|gmt)? *(?:([+-])([01]?\d)(?::?([0-5]\d))?(?: utc| \(.*\))?)?( \d{4})?$`)
+		` *(z|utc|gmt)? *(?:([+-])(0?\d|1[0-4])(?::?([0-5]\d))?(?: utc| \(.*\))?)?( \d{4})?$`)
 	dayCount  = regexp.MustCompile(`^\d{5}(?:[.,]\d+)?$`)
 	dateWords = regexp.MustCompile(`(\d+)(?:st|nd|rd|th)?|[a-z]+|[^-/., 年月日년월일]`)
 	months    = strings.Fields("january february march april may june july august september october november december")

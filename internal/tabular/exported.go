@@ -3,6 +3,7 @@ package tabular
 import (
 	"bytes"
 	"errors"
+	"math/bits"
 	"regexp"
 	"slices"
 
@@ -22,6 +23,9 @@ type audit struct {
 	field []byte // the score's first
 	trend trend
 	spelt []byte
+
+	decimals uint64 // a bit for each count of them that the field has had
+	padded   bool   // some ended in a zero
 }
 
 // asExported reports whether a Writer could have written a row of standings so, after those before it.
@@ -60,8 +64,15 @@ func (r *records) asExported() bool {
 		a.trend.add(compareNumbers(field, a.field), r.line)
 	}
 	a.rank, a.field = rank, append(a.field[:0], field...)
-	return !a.trend.mixed()
+	// An exact field always has as many decimals, and a float has no zeros at its end.
+	mantissa, _ := cutExponent(field)
+	_, fraction, _ := bytes.Cut(mantissa, []byte("."))
+	a.decimals, a.padded = a.decimals|1<<len(fraction), a.padded || bytes.HasSuffix(fraction, []byte("0"))
+	return !a.trend.mixed() && (!a.padded || bits.OnesCount64(a.decimals) == 1)
 }
+
+// mayBeGrouped reports whether the floats are such as 1.234 and 950, where a person would mean thousands.
+func (a *audit) mayBeGrouped() bool { return a.decimals == 1<<0|1<<3 }
 
 // isPlain reports whether a number is spelt as a board spells it.
 func isPlain(text []byte) bool {

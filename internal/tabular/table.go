@@ -147,6 +147,9 @@ func (t *Table) conclude(r *reader) error {
 	}
 	t.Rows, t.Skipped, t.Nameless, t.Exported, t.Oldest, t.OldestLine = r.rows, r.skipped, r.nameless, r.exported, r.oldest, r.oldestLine
 	t.Notes = append(t.Notes, r.notes...)
+	if r.audit.mayBeGrouped() && !r.json && !t.marks.given {
+		t.Notes = append(t.Notes, "A point is taken for the decimal mark. If it separates thousands, give --decimal-mark comma.")
+	}
 	var mixed int
 	if t.Orders, mixed = r.ranking.orders(); mixed >= 0 {
 		t.Notes = append(t.Notes, fmt.Sprintf("The file's ranks do not follow %q, so the board's will differ.", t.options.Scores[mixed]))

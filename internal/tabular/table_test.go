@@ -126,15 +126,17 @@ func TestFilesThatNeedFlagsOrMending(t *testing.T) {
 
 func TestSaysWhatItTookToBeSo(t *testing.T) {
 	for file, want := range map[string]string{
-		"name,pts\nann,1\nbo,2\nann,3":               "",
-		"name,pts\nann,1\nbo,2\nＡnn.,3":              `line 4, column "name": "Ａnn." and "ann" count as two`,
-		`{"name":"ann ","pts":1}`:                    "--verbatim",
-		"name,pts\n7.65612E+16,1":                    "rounded long ids",
-		"name,pts\n\"ann,1\nbo\",2":                  "stray quote",
-		"name,pts\nann,1:23.4":                       "seconds, here 83.4",
-		"rank,member,pts,name\n1,a,1,ann\n2,b,1,Ann": "",
-		"name,pts\nann,1\nSubtotal,1\nbo,2":          `line 3, column "name": "Subtotal" is taken for a member`,
-		"rank,name,pts\n1,a,5\n2,b,9\n3,c,1":         `ranks do not follow "pts"`,
+		"name,pts\nann,1\nbo,2\nann,3":                 "",
+		"name,pts\nann,1\nbo,2\nＡnn.,3":                `line 4, column "name": "Ａnn." and "ann" count as two`,
+		`{"name":"ann ","pts":1}`:                      "--verbatim",
+		"name,pts\n7.65612E+16,1":                      "rounded long ids",
+		"name,pts\n\"ann,1\nbo\",2":                    "stray quote",
+		"rank,member,pts,name\n1,a,1.234,a\n2,b,950,b": "--decimal-mark comma",
+		"rank,member,pts,name\n1,a,1.200,a\n2,b,950,b": "as 1200 (--decimal-mark comma)",
+		"name,pts\nann,1:23.4":                         "seconds, here 83.4",
+		"rank,member,pts,name\n1,a,1,ann\n2,b,1,Ann":   "",
+		"name,pts\nann,1\nSubtotal,1\nbo,2":            `line 3, column "name": "Subtotal" is taken for a member`,
+		"rank,name,pts\n1,a,5\n2,b,9\n3,c,1":           `ranks do not follow "pts"`,
 	} {
 		if table, _, err := readAll(file, Options{}); err != nil || !strings.Contains(fmt.Sprint(table.Notes), want) || (want == "") != (table.Notes == nil) {
 			t.Errorf("%q gave %+v, %v; want a note with %q", file, table, err, want)
@@ -238,7 +240,7 @@ func TestDates(t *testing.T) {
 		c.o.At = "at"
 		wantRead(t, file, c.o, want)
 	}
-	for bad := range strings.SplitSeq("2026-02-30|2026-13-01|31/31/2026|2026-03-25 24:00|2026-03-25 13:00 pm|2026-03-25 10:00 EST|Mon Mar 25 2026|25 Mar|3/25|2011-12|12:30|7|yesterday|202603251504|260325150405|20260325150405|2026-03-25 15:04 (JST)|2026-03-25 3 pm (UTC+9)", "|") {
+	for bad := range strings.SplitSeq("2026-02-30|2026-13-01|31/31/2026|2026-03-25 24:00|2026-03-25 13:00 pm|2026-03-25 10:00 EST|Mon Mar 25 2026|25 Mar|3/25|2011-12|12:30|7|yesterday|2026-03-25 15:04-17:00|202603251504|260325150405|20260325150405|2026-03-25 15:04 (JST)|2026-03-25 3 pm (UTC+9)", "|") {
 		wantRead(t, "name;pts;at\na;1;"+bad, Options{At: "at"}, "!is not a time")
 	}
 }
