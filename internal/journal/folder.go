@@ -29,7 +29,7 @@ var (
 	manifestKind = kind{"manifest", "LAURELMF"}
 )
 
-// A fileName is a kind and a number. Only the manifest's number is zero.
+// A fileName is a kind and a number. A kind with only one file has the number zero.
 type fileName struct {
 	kind kind
 	id   uint64
@@ -43,7 +43,7 @@ const stagedManifest = "manifest.new"
 func segmentName(id uint64) fileName { return fileName{segmentKind, id} }
 
 func (n fileName) String() string {
-	if n == manifestName {
+	if n == manifestName || n == identityName {
 		return n.kind.name
 	}
 	return fmt.Sprintf("%s-%08d", n.kind.name, n.id)
@@ -79,6 +79,27 @@ func lockFolder(fsys vfs.FS, path string) (*folder, error) {
 	return &folder{locked, path}, nil
 }
 
+// withFolder does some work in a folder that no Journal has open.
+func withFolder(o Options, work func(*folder, Options) error) error {
+	o, err := o.withDefaults()
+	if err != nil {
+		return err
+	}
+	d, err := lockFolder(o.FS, o.Dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(work(d, o), d.Close())
+}
+
+// empty removes all the data. Until the last file has gone, the folder is refused as damaged.
+func (d *folder) empty() error {
+	if err := d.Remove(manifestName.String()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return errors.Join(d.Sync(), d.sweep(func(fileName) bool { return true }), d.Sync())
+}
+
 // list returns the segments, streams and images.
 func (d *folder) list() ([]fileName, error) {
 	all, err := d.List()
@@ -107,7 +128,7 @@ func (d *folder) open(name fileName) (*file, error) {
 	f := &file{name: name, path: filepath.Join(d.path, name.String())}
 	var err error
 	if f.File, err = d.Open(name.String()); errors.Is(err, fs.ErrNotExist) {
-		return nil, missingError(f.path)
+		return nil, &Damage{Path: f.path, remedy: remedy}
 	} else if err != nil {
 		return nil, err
 	}
@@ -117,11 +138,29 @@ func (d *folder) open(name fileName) (*file, error) {
 	return f, nil
 }
 
-// missingError is the path of a file that the folder should have had.
-type missingError string
+// Damage is a file that is missing, or is not as it was written.
+type Damage struct {
+	Path   string
+	How    string // empty if it is missing
+	remedy string
+}
 
-func (e missingError) Error() string { return string(e) + " is missing; " + remedy }
-func (e missingError) Unwrap() error { return fs.ErrNotExist }
+func damaged(path, format string, args ...any) error {
+	return &Damage{path, fmt.Sprintf(format, args...), remedy}
+}
+
+func (d *Damage) Error() string { return d.Cause() + "; " + d.remedy }
+
+// Cause is the error without its advice.
+func (d *Damage) Cause() string {
+	if d.How == "" {
+		return d.Path + " is missing"
+	}
+	return d.Path + " is damaged: " + d.How
+}
+
+// Is makes a missing file fs.ErrNotExist.
+func (d *Damage) Is(target error) bool { return d.How == "" && target == fs.ErrNotExist }
 
 // file is a file that was opened to be recovered, and may be damaged.
 type file struct {
@@ -132,7 +171,7 @@ type file struct {
 }
 
 func (f *file) damaged(format string, args ...any) error {
-	return fmt.Errorf("%s is damaged: %s; %s", f.path, fmt.Sprintf(format, args...), remedy)
+	return damaged(f.path, format, args...)
 }
 
 func (f *file) cutShort() error { return f.damaged("it is cut short at byte %d", f.size) }

@@ -38,17 +38,21 @@ func (f *file) readHeader() (header, error) {
 	if err := f.readAt(b, 0); err != nil {
 		return header{}, err
 	}
+	return decodeHeader(b, f.name, f.path)
+}
+
+func decodeHeader(b []byte, name fileName, path string) (header, error) {
 	// The version comes before the checksum, which a later format may move.
 	switch version := order.Uint32(b[8:]); {
-	case string(b[:8]) != f.name.kind.magic:
-		return header{}, f.damaged("it does not start like a Laurel %s", f.name.kind.name)
+	case string(b[:8]) != name.kind.magic:
+		return header{}, damaged(path, "it does not start like a Laurel %s", name.kind.name)
 	case version > formatVersion:
 		return header{}, fmt.Errorf("%s has format version %d, and this release reads only up to %d; upgrade Laurel, or %s",
-			f.path, version, formatVersion, remedy)
+			path, version, formatVersion, remedy)
 	case order.Uint32(b[36:]) != checksum(b[:36]):
-		return header{}, f.damaged("its header has a bad checksum")
-	case order.Uint64(b[12:]) != f.name.id:
-		return header{}, f.damaged("it was written under another name")
+		return header{}, damaged(path, "its header has a bad checksum")
+	case order.Uint64(b[12:]) != name.id:
+		return header{}, damaged(path, "it was written under another name")
 	}
-	return header{name: f.name, size: int64(order.Uint64(b[20:])), salt: order.Uint64(b[28:])}, nil
+	return header{name: name, size: int64(order.Uint64(b[20:])), salt: order.Uint64(b[28:])}, nil
 }

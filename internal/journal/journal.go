@@ -61,6 +61,10 @@ type Options struct {
 	// nothing more becomes durable.
 	Fatal func(error)
 
+	// NumberFrom is where the numbers of new snapshot files start. Folders that
+	// exchange archives choose it at random, so that no two files share one.
+	NumberFrom uint64
+
 	SegmentBytes int64 // the size of a log file; 16 MiB if zero
 	ReserveBytes int64 // log space to keep preallocated; 64 MiB if zero
 }
@@ -112,6 +116,11 @@ type Journal struct {
 
 	installing sync.Mutex // keeps the folder locked while a snapshot changes it
 	manifest   manifest
+	lastID     uint64           // given to a stream or an image
+	pins       map[fileName]int // files that are being read, and outlast their snapshot
+
+	rereading sync.RWMutex // keeps segments while they are read
+	landmarks landmarks
 
 	idleWaiters sync.Pool
 	background  sync.WaitGroup
@@ -138,7 +147,7 @@ func Open(o Options, restore func(*SnapshotReader) error, replay func(record []b
 	if err != nil {
 		return nil, err
 	}
-	j := &Journal{options: o, folder: folder, stop: make(chan struct{})}
+	j := &Journal{options: o, folder: folder, stop: make(chan struct{}), pins: map[fileName]int{}}
 	j.idleWaiters.New = newWaiter
 	j.closeOnce = sync.OnceValue(j.close)
 	if err := j.recover(restore, replay); err != nil {

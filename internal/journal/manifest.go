@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"maps"
 	"slices"
 	"syscall"
@@ -15,10 +16,11 @@ import (
 // the start, so that a missing file is never mistaken for an empty database.
 type manifest struct {
 	manifestFields
+	note   []byte // the caller's
 	images map[uint64]fingerprint
 }
 
-// manifestFields start a manifest's payload. The images' fingerprints follow.
+// manifestFields start a manifest's payload. The note follows, after its length, and then the images' fingerprints.
 type manifestFields struct {
 	Position     uint64      // of the last record that the snapshot holds
 	FirstSegment uint64      // where the records after that begin
@@ -48,12 +50,30 @@ func (m *manifest) snapshotBytes() int64 {
 }
 
 func (m *manifest) encode(w io.Writer) error {
-	images := slices.SortedFunc(maps.Values(m.images), func(a, b fingerprint) int { return cmp.Compare(a.ID, b.ID) })
-	return errors.Join(binary.Write(w, order, m.manifestFields), binary.Write(w, order, images))
+	note := append(order.AppendUint32(nil, uint32(len(m.note))), m.note...)
+	return errors.Join(binary.Write(w, order, m.manifestFields), binary.Write(w, order, note), binary.Write(w, order, m.sortedImages()))
 }
 
-func (m *manifest) decode(r io.Reader) error {
-	if err := binary.Read(r, order, &m.manifestFields); err != nil {
+func (m *manifest) sortedImages() []fingerprint {
+	return slices.SortedFunc(maps.Values(m.images), func(a, b fingerprint) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+// files yields those of the snapshot, the stream first.
+func (m *manifest) files() iter.Seq2[fileName, fingerprint] {
+	return func(yield func(fileName, fingerprint) bool) {
+		more := yield(fileName{streamKind, m.Stream.ID}, m.Stream)
+		for _, image := range m.sortedImages() {
+			more = more && yield(fileName{imageKind, image.ID}, image)
+		}
+	}
+}
+
+func (m *manifest) decode(r io.Reader) (err error) {
+	var noteBytes uint32
+	if err := cmp.Or(binary.Read(r, order, &m.manifestFields), binary.Read(r, order, &noteBytes)); err != nil {
+		return err
+	}
+	if m.note, err = io.ReadAll(io.LimitReader(r, int64(noteBytes))); err != nil {
 		return err
 	}
 	m.images = map[uint64]fingerprint{}

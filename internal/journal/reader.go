@@ -13,7 +13,8 @@ import (
 type logReader struct {
 	folder *folder
 	replay func(record []byte) error
-	read   extent // the records replayed so far
+	read   extent     // the records replayed so far
+	passed *landmarks // nil on a second reading
 
 	in    *bufio.Reader
 	batch []byte // the payloads so far of a batch that has not ended
@@ -28,7 +29,7 @@ func (r *logReader) readFrom(id uint64, logger *slog.Logger) (*segment, error) {
 		if err != nil {
 			return nil, err
 		}
-		s, sealed, err := r.readSegment(f)
+		s, sealed, err := r.readSegment(f, headerBytes)
 		if err == nil && !sealed {
 			err = r.folder.dropTail(f, s, r.read.position, logger)
 		}
@@ -48,15 +49,18 @@ func (r *logReader) readFrom(id uint64, logger *slog.Logger) (*segment, error) {
 }
 
 // readSegment replays frames, up to a seal or to the first that is not sound.
-func (r *logReader) readSegment(f *file) (s *segment, sealed bool, err error) {
+func (r *logReader) readSegment(f *file, offset int64) (s *segment, sealed bool, err error) {
 	h, err := f.readHeader()
 	if err != nil {
 		return nil, false, err
 	}
-	s = &segment{header: h, file: f.File, end: headerBytes}
+	s = &segment{header: h, file: f.File, end: offset}
 	r.in.Reset(io.NewSectionReader(f, s.end, f.size-s.end))
 	for {
 		frame, ok, err := r.readFrame(s.salt, f.size-s.end)
+		if ok && frame.flags&startsBatch != 0 && r.passed != nil {
+			r.passed.pass(frame.after, s)
+		}
 		switch {
 		case err != nil || !ok:
 			return s, false, err

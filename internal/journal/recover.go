@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 )
@@ -16,18 +17,20 @@ func (j *Journal) recover(restore func(*SnapshotReader) error, replay func([]byt
 	if err := d.readSnapshot(&m, restore); err != nil {
 		return err
 	}
-	log := logReader{folder: d, replay: replay, read: extent{position: m.Position}}
+	log := logReader{folder: d, replay: replay, read: extent{position: m.Position}, passed: &j.landmarks}
 	last, err := log.readFrom(m.FirstSegment, j.options.Logger)
 	if err != nil {
 		return err
 	}
 
 	j.adopt(m, extent{position: m.Position})
+	j.lastID = cmp.Or(j.options.NumberFrom, m.LastID)
 	j.appended = log.read
 	j.durable.Store(log.read.position)
 	j.reserve = newReserve(d, j.options, last.name.id)
 	j.writer = &writer{
 		reserve: j.reserve,
+		passed:  &j.landmarks,
 		primes:  !j.options.Relaxed,
 		current: last,
 		written: log.read.position,
@@ -56,16 +59,22 @@ func (d *folder) loadManifest(segmentBytes int64) (m manifest, err error) {
 	} else if !isNew {
 		return m, missing
 	}
+	err = d.begin(&m, segmentBytes)
+	return m, err
+}
+
+// begin gives a folder its first segment and manifest.
+func (d *folder) begin(m *manifest, segmentBytes int64) error {
 	m.FirstSegment = 1
 	first, err := d.createSegment(m.FirstSegment, segmentBytes)
 	if err != nil {
-		return m, err
+		return err
 	}
 	first.close()
-	if err := d.stageManifest(&m); err != nil {
-		return m, err
+	if err := d.stageManifest(m); err != nil {
+		return err
 	}
-	return m, d.installManifest()
+	return d.installManifest()
 }
 
 // isNew reports whether a folder holds no more than an interrupted first start

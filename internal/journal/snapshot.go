@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +17,10 @@ type SnapshotWriter struct {
 	stream  *fileWriter
 	images  map[uint64]fingerprint
 	ended   bool
+
+	Note []byte // is kept in the manifest
+
+	received fingerprint // the stream of an archive, which replaces this one's
 }
 
 // BeginSnapshot starts a snapshot, which must end in Commit or Abort before
@@ -33,8 +38,8 @@ func (j *Journal) BeginSnapshot() (*SnapshotWriter, error) {
 }
 
 func (j *Journal) nextName(k kind) fileName {
-	j.manifest.LastID++
-	return fileName{k, j.manifest.LastID}
+	j.lastID++
+	return fileName{k, j.lastID}
 }
 
 // Write adds to the stream.
@@ -96,7 +101,7 @@ func (w *SnapshotWriter) Commit(position uint64) error {
 	if err != nil {
 		return err
 	}
-	next := manifest{manifestFields{position, firstSegment, j.manifest.LastID, stream}, w.images}
+	next := manifest{manifestFields{position, firstSegment, j.lastID, cmp.Or(w.received, stream)}, w.Note, w.images}
 	if err := j.folder.stageManifest(&next); err != nil {
 		return err
 	}
@@ -130,6 +135,9 @@ func (j *Journal) finishCut(position uint64) (covered extent, segment uint64, er
 // adopt makes m the latest snapshot.
 func (j *Journal) adopt(m manifest, covered extent) {
 	j.manifest = m
+	j.rereading.Lock()
+	j.landmarks.dropBefore(m.FirstSegment)
+	j.rereading.Unlock()
 	size := m.snapshotBytes()
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -151,11 +159,15 @@ func (w *SnapshotWriter) end() {
 	}
 	w.ended = true
 	w.stream.close()
-	j := w.journal
+	w.journal.sweep(func(fileName) bool { return true })
+}
+
+// sweep removes those of some files that nothing needs. The caller holds j.installing.
+func (j *Journal) sweep(among func(fileName) bool) {
 	if j.failure() != nil {
 		return // the folder is no longer ours, or its manifest is in doubt
 	}
-	if err := j.folder.sweep(func(name fileName) bool { return !j.manifest.needs(name) }); err != nil {
+	if err := j.folder.sweep(func(name fileName) bool { return among(name) && !j.manifest.needs(name) && j.pins[name] == 0 }); err != nil {
 		j.options.Logger.Warn("could not remove old files; the next snapshot will try again", "error", err)
 	}
 	// Erased data must not come back with a power cut.
@@ -163,9 +175,46 @@ func (w *SnapshotWriter) end() {
 	j.reserve.nudge()
 }
 
-// SnapshotReader reads the snapshot during Open. No byte of a file is handed
+// pin returns the latest snapshot, whose files stay until release is called.
+func (j *Journal) pin() (m manifest, release func(), err error) {
+	j.installing.Lock()
+	defer j.installing.Unlock()
+	if m = j.manifest; m.Stream.ID == 0 {
+		return m, nil, errors.New("there is no snapshot yet")
+	}
+	for name := range m.files() {
+		j.pins[name]++
+	}
+	return m, func() {
+		j.installing.Lock()
+		defer j.installing.Unlock()
+		for name := range m.files() {
+			if j.pins[name]--; j.pins[name] == 0 {
+				delete(j.pins, name)
+			}
+		}
+		if m.Stream != j.manifest.Stream {
+			j.sweep(func(name fileName) bool { return name.kind != segmentKind && m.needs(name) })
+		}
+	}, j.failure()
+}
+
+// ReadSnapshot calls restore with the latest snapshot, as Open does.
+func (j *Journal) ReadSnapshot(restore func(*SnapshotReader) error) error {
+	m, release, err := j.pin()
+	if err != nil {
+		return err
+	}
+	defer release()
+	return j.folder.readSnapshot(&m, restore)
+}
+
+// A SnapshotReader reads a snapshot. No byte of a file is handed
 // out until the whole of that file has been verified.
 type SnapshotReader struct {
+	Position uint64 // of the last record that it covers
+	Note     []byte
+
 	folder *folder
 	stream io.Reader
 	images map[uint64]fingerprint
@@ -176,7 +225,7 @@ func (d *folder) readSnapshot(m *manifest, restore func(*SnapshotReader) error) 
 		return nil
 	}
 	return d.readFinished(fileName{streamKind, m.Stream.ID}, &m.Stream, func(stream io.Reader) error {
-		return restore(&SnapshotReader{d, stream, m.images})
+		return restore(&SnapshotReader{m.Position, m.note, d, stream, m.images})
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 // a sync.
 type writer struct {
 	reserve *reserve
+	passed  *landmarks
 	primes  bool // worth it only if every write is synced
 	syncs   atomic.Uint64
 
@@ -54,6 +55,7 @@ func (w *writer) writeBatch(b *batch) error {
 		var flags uint32
 		if b.written == 0 {
 			flags |= startsBatch
+			w.passed.pass(w.written, w.current)
 		}
 		if b.written+n == total {
 			flags |= endsBatch
