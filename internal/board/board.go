@@ -4,6 +4,9 @@
 // It does no I/O and reads no clock, so the same commands at the same Moments
 // give the same board. Callers do the locking, and before any command they bring
 // a board that is Due up to date, with CatchUp and then Advance.
+//
+// Advance is logged like a command, so a follower leaves it to its leader. CatchUp, Tend and
+// the mending that reads do are not, and when they are done never changes what a log comes to.
 package board
 
 import (
@@ -31,7 +34,7 @@ type Board struct {
 	closed     int64 // the newest period that has closed
 	closing    int64 // the end of the one after that
 	publishAt  int64
-	due        int64
+	tendAt     int64 // when there is work that is not logged
 
 	arrivals int64
 	largest  float64 // see overflow.go

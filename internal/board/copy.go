@@ -34,7 +34,7 @@ func (b *Board) now(m *Moment) int64 {
 	if b.frozen != 0 {
 		return b.frozen
 	}
-	return m.Now
+	return max(m.Now, m.Logged)
 }
 
 // publish copies the current period and windows. A window that is stale takes along the periods that it is mended from.

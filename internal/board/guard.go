@@ -1,6 +1,7 @@
 package board
 
 import (
+	"cmp"
 	"encoding/binary"
 	"iter"
 	"sync"
@@ -27,7 +28,7 @@ const (
 func sinceOf(value []byte) int64 { return int64(binary.BigEndian.Uint64(value)) }
 
 // over returns the time up to which nothing counts any more.
-func (y *memory) over(m *Moment) int64 { return max(y.horizon, m.Now-y.life) }
+func (y *memory) over(m *Moment) int64 { return max(y.horizon, cmp.Or(m.Logged, m.Now)-y.life) }
 
 func (y *memory) setLife(m *Moment, life Duration) {
 	if y.life == 0 {
@@ -50,7 +51,7 @@ func (b *Board) remember(m *Moment, y *memory, name, value []byte, since int64) 
 	y.sweep(m, sweepsPerLife) // so that no load can outrun the sweeping
 	if y.rows == nil {
 		y.rows, y.sweepAt = ordered.New(ordered.Shape{}), since+y.life+minSweepWait
-		b.due = min(b.due, y.sweepAt)
+		b.tendAt = min(b.tendAt, y.sweepAt)
 	}
 	y.rows.Update(0, nil, name, m.join(binary.BigEndian.AppendUint64(m.room(sinceBytes), uint64(since)), value, nil))
 	b.watchRoom(y.rows)

@@ -54,7 +54,7 @@ func (b *Board) Load(m *Moment, rows *ordered.Collection, period []byte) (*Load,
 	for _, s := range b.windows {
 		b.windowOver(m, s, t)
 	}
-	b.loading, b.due = l, min(b.due, m.Now)
+	b.loading = l
 	return l, nil
 }
 

@@ -37,17 +37,23 @@ func (b *Board) spoil(s *series, t *table, source int64) {
 	}
 }
 
-// Tend does a slice of the work that no command has to wait for, on a board that is otherwise up to date.
+// Tend does a slice of the work that no command has to wait for, on a board that has caught up.
 func (b *Board) Tend(m *Moment) (rows int) {
 	rows = b.ids.sweep(m, sliceRows) + b.recent.sweep(m, sliceRows)
-	for each := b.unmended(); each != nil && rows < sliceRows; each = b.unmended() {
+	rows += b.mendSlice(m, sliceRows-rows)
+	b.plan(m)
+	return rows
+}
+
+// mendSlice mends about that many rows of any tables, and returns how many it did.
+func (b *Board) mendSlice(m *Moment, rows int) (done int) {
+	for each := b.unmended(); each != nil && done < rows; each = b.unmended() {
 		t := each.stale[0]
-		if rows += 1 + each.mendSome(m, t.series, t.table, sliceRows); len(t.sources) == 0 {
+		if done += 1 + each.mendSome(m, t.series, t.table, sliceRows); len(t.sources) == 0 {
 			each.stale = each.stale[1:]
 		}
 	}
-	b.plan(m)
-	return rows
+	return done
 }
 
 // unmended returns the board, or a publication of it, that has a stale table, if any has.

@@ -11,6 +11,11 @@ import (
 type Moment struct {
 	Now int64 // in Unix milliseconds
 
+	// Logged is the time of the log's last record, for a read or a Tend where the next may be earlier than
+	// Now: on any node of a cluster, as the next leader's clock may be behind. Otherwise it is zero.
+	// IDs and rates are then forgotten by that time, and scores fade to no earlier one.
+	Logged int64
+
 	// Facts are what a write has learnt from time zones and from package math.
 	// Another release or processor could answer otherwise, so the caller logs
 	// them, and gives them back with Replay set.

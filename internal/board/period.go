@@ -67,7 +67,20 @@ func (b *Board) periodAt(m *Moment, at int64) int64 {
 }
 
 // Due returns the time from which the board has something to do: for CatchUp, Advance or Tend.
-func (b *Board) Due() int64 { return b.due }
+func (b *Board) Due() int64 {
+	at, _ := b.TendAt()
+	return min(at, b.advanceAt())
+}
+
+// TendAt returns the time from which CatchUp or Tend has something to do, if either will.
+func (b *Board) TendAt() (at int64, ok bool) {
+	if b.trimming || b.loading != nil {
+		return longBefore, true // by any clock, or a follower's could show it half done
+	}
+	return b.tendAt, b.tendAt < never
+}
+
+func (b *Board) advanceAt() int64 { return min(b.end, b.closesAt(), b.publishAt) }
 
 func (b *Board) closesAt() int64 {
 	if b.closing == never {
@@ -77,17 +90,16 @@ func (b *Board) closesAt() int64 {
 }
 
 func (b *Board) plan(m *Moment) {
-	b.due = min(b.end, b.closesAt(), b.publishAt)
 	// Work that is left counts as due now and no earlier, so that boards take turns at it.
-	if b.due = min(b.due, max(m.Now, min(b.ids.due(), b.recent.due()))); b.trimming || b.loading != nil || b.unmended() != nil {
-		b.due = min(b.due, m.Now)
+	if b.tendAt = max(m.Now, min(b.ids.due(), b.recent.due())); b.unmended() != nil {
+		b.tendAt = m.Now
 	}
 }
 
 // Advance ends and closes the periods whose time has come, and publishes, and reports whether there was any of that to do.
 func (b *Board) Advance(m *Moment) bool {
 	now := m.Now
-	if now < min(b.end, b.closesAt(), b.publishAt) {
+	if now < b.advanceAt() {
 		return false
 	}
 	if now >= b.publishAt {

@@ -8,15 +8,15 @@ import (
 	"github.com/laurel/laurel/internal/ordered"
 )
 
-// Picture returns the board as it stands, for Restore: its state, and a view of
-// each of its collections. They need no lock, and the caller closes them.
-func (b *Board) Picture() (state []byte, views []*ordered.View) {
-	c := &coder{collection: func(c **ordered.Collection) { views = append(views, (*c).View()) }}
+// Picture returns the board as it stands, for Restore: its state, and a fork of
+// each of its collections. They need no lock, and the caller frees them.
+func (b *Board) Picture() (state []byte, forks []*ordered.Collection) {
+	c := &coder{collection: func(c **ordered.Collection) { forks = append(forks, (*c).Fork()) }}
 	b.code(c)
-	return c.state, views
+	return c.state, forks
 }
 
-// Restore makes a board of a picture's state, and of collections that next gives in the order of its views. It trusts them.
+// Restore makes a board of a picture's state, and of collections that next gives in the order of its forks. It trusts them.
 func Restore(state []byte, next func() (*ordered.Collection, error)) (*Board, error) {
 	b, c := new(Board), &coder{state: state, reading: true}
 	c.collection = func(into **ordered.Collection) {
@@ -49,7 +49,7 @@ func (b *Board) code(c *coder) {
 		c.err = cmp.Or(c.err, err)
 	}
 	largest, trimming := int64(math.Float64bits(b.largest)), c.flag(b.trimming)
-	c.ints(&b.start, &b.end, &b.closed, &b.closing, &b.publishAt, &b.due, &b.frozen, &b.arrivals, &largest)
+	c.ints(&b.start, &b.end, &b.closed, &b.closing, &b.publishAt, &b.tendAt, &b.frozen, &b.arrivals, &largest)
 	codeBytes(c, &b.cutoff)
 	codeList(c, &b.dimensions, func(name *string) { codeBytes(c, name) })
 	c.collections(&b.members, &b.hidden, &b.ids.rows, &b.recent.rows, &b.imports, &b.giants)

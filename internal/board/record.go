@@ -41,7 +41,7 @@ func (b *Board) Record(m *Moment, member []byte) *Record {
 		return nil
 	}
 	// Only what is said of the member comes of the calendar here, so none of it is a fact to log.
-	m = &Moment{Now: m.Now}
+	m = &Moment{Now: m.Now, Logged: m.Logged}
 	r := &Record{Hidden: b.hides(member), Segments: b.segmentsIn(b.labelsOf(m, member))}
 	b.recordScores(m, r, member, RecordedScore{})
 	for _, p := range b.published {

@@ -15,7 +15,6 @@ func (b *Board) trim(m *Moment) bool {
 	for _, t := range b.periods.between(b.closed+1, never-1) {
 		for member := b.surplus(t); member != nil; member = b.surplus(t) {
 			if left -= 1 + len(b.windows) + len(b.inUse); left < 0 {
-				b.due = min(b.due, m.Now)
 				return false
 			}
 			m.Reuse(mark)

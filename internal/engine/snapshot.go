@@ -3,7 +3,7 @@ package engine
 import (
 	"encoding/binary"
 	"errors"
-	"sync"
+	"io"
 
 	"github.com/laurel/laurel/internal/keyspace"
 )
@@ -11,11 +11,9 @@ import (
 // Snapshot writes all the data as it stood at the position that it returns.
 // Commands go on meanwhile. Only one snapshot may be taken at a time.
 func (e *Engine) Snapshot(w keyspace.SnapshotWriter) (position uint64, err error) {
-	e.lock(keyspace.AllStripes)
-	position, now := e.log.Cut(), e.Store.Clock.Last()
-	picture := e.Store.Keys.Picture(func(i int) sync.Locker { return &e.stripes[i] })
-	writeScripts := e.Store.Scripts.Picture()
-	e.unlock(keyspace.AllStripes)
+	var now int64
+	var writeScripts func(io.Writer) error
+	picture := e.Picture(func() { position, now, writeScripts = e.log.Cut(), e.Store.Clock.Last(), e.Store.Scripts.Picture() })
 	// The picture is written even after an error, as that is what closes it.
 	return position, errors.Join(binary.Write(w, binary.LittleEndian, now), writeScripts(w), picture.Write(w, newPacer()))
 }

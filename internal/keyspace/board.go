@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 
 	"github.com/laurel/laurel/internal/board"
+	"github.com/laurel/laurel/internal/ordered"
 )
 
 // OfBoard returns a value for Set that takes over a board.
@@ -18,11 +19,18 @@ func (v *Value) Board() *board.Board {
 	return v.object.board
 }
 
-// Rearm must be called after a key's board has changed, so that Alarmed finds it once it is due.
+// Rearm must be called after a key's board has changed, so that Alarmed and Untended find it once it is due.
 func (s *Shard) Rearm(key []byte, v *Value) {
 	if due := max(v.object.board.Due(), 1); due != v.object.alarm {
 		v.object.alarm = due
 		s.alarms.Put(timeKey(due), key)
+	}
+	if at, ok := v.object.board.TendAt(); ok && max(at, 1) != v.object.chore {
+		v.object.chore = max(at, 1)
+		s.chores.Put(timeKey(v.object.chore), key)
+	} else if !ok && v.object.chore != 0 {
+		v.object.chore = 0
+		s.chores.Delete(key)
 	}
 }
 
@@ -32,9 +40,18 @@ func timeKey(at int64) []byte {
 
 // Alarmed returns the key of the board that has been due for longest, and its database.
 func (s *Stripe) Alarmed(now int64) (db int, key []byte, ok bool) {
+	return s.earliest(now, func(shard *Shard) *ordered.Collection { return shard.alarms })
+}
+
+// Untended is Alarmed for a follower. It passes over the boards that only wait for the leader to advance them.
+func (s *Stripe) Untended(now int64) (db int, key []byte, ok bool) {
+	return s.earliest(now, func(shard *Shard) *ordered.Collection { return shard.chores })
+}
+
+func (s *Stripe) earliest(now int64, timesOf func(*Shard) *ordered.Collection) (db int, key []byte, ok bool) {
 	for i, shard := range s.shards {
-		if shard != nil && shard.alarms.Len() > 0 {
-			if row := shard.alarms.At(0); int64(row.Key.Word()) <= now {
+		if shard != nil && timesOf(shard).Len() > 0 {
+			if row := timesOf(shard).At(0); int64(row.Key.Word()) <= now {
 				db, key, ok, now = i, row.Name, true, int64(row.Key.Word())
 			}
 		}

@@ -79,7 +79,7 @@ func (s *Stripe) Flush(db int) {
 	}
 	s.shards[db], shard.flushed = nil, true
 	s.forgetPromises(func(p *Promise) bool { return p.shard == shard })
-	if shard.frozen == nil {
+	if len(shard.pictures) == 0 {
 		go shard.free()
 	}
 }

@@ -1,36 +1,39 @@
 package keyspace
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/laurel/laurel/internal/ordered"
 )
 
-// A Picture is the whole keyspace at one moment, for a snapshot. Only one may be open.
+// A Picture is the whole keyspace at one moment, for a snapshot or a digest. Several may be open.
 //
-// Taking it views just the keys. A large value is viewed when it first changes
-// afterwards, or else when its turn comes to be written.
+// Taking it views just the keys. A large value is forked when it first changes
+// afterwards, or else when its turn comes to be read.
 type Picture struct {
-	shards []shardPicture
+	shards []*shardPicture
 }
 
 type shardPicture struct {
-	db    int
-	shard *Shard
-	lock  sync.Locker
-	keys  *ordered.View
+	db     int
+	shard  *Shard
+	lock   sync.Locker
+	epoch  uint64
+	keys   *ordered.View
+	frozen map[uint32]*frozen // by handle
 }
 
-// frozen is a large value as the picture has it.
+// frozen is a large value as a picture has it.
 type frozen struct {
-	views []*ordered.View // one, unless it is a board
-	state []byte          // a board's
+	forks []*ordered.Collection // one, unless it is a board
+	state []byte                // a board's
 	form  uint8
 }
 
 func (f *frozen) close() {
-	for _, view := range f.views {
-		view.Close()
+	for _, fork := range f.forks {
+		fork.Free()
 	}
 }
 
@@ -41,29 +44,49 @@ func (k *Keyspace) Picture(lockOf func(stripe int) sync.Locker) *Picture {
 		for db, shard := range k[i].shards {
 			if shard != nil && shard.Len() > 0 {
 				shard.epoch++
-				shard.frozen = map[uint32]*frozen{}
-				p.shards = append(p.shards, shardPicture{db, shard, lockOf(i), shard.keys.View()})
+				part := &shardPicture{db, shard, lockOf(i), shard.epoch, shard.keys.View(), map[uint32]*frozen{}}
+				p.shards, shard.pictures = append(p.shards, part), append(shard.pictures, part)
 			}
 		}
 	}
 	return p
 }
 
-// freeze leaves the open picture a view of a value that is about to change or go.
+// Close lets go of a picture that will not be read. Closing it again does nothing.
+func (p *Picture) Close() {
+	_ = p.consume(func(*shardPicture) error { return nil })
+}
+
+// consume reads each shard, up to the first error, and closes every one.
+func (p *Picture) consume(read func(*shardPicture) error) (err error) {
+	for _, shard := range p.shards {
+		if err == nil {
+			err = read(shard)
+		}
+		shard.close()
+	}
+	p.shards = nil
+	return err
+}
+
+// freeze leaves the open pictures a value that is about to change or go.
 func (s *Shard) freeze(o *object) {
 	if o.epoch != s.epoch {
-		if o.epoch = s.epoch; s.frozen != nil {
-			s.frozen[o.handle] = o.picture()
+		for _, p := range s.pictures {
+			if p.epoch > o.epoch {
+				p.frozen[o.handle] = o.picture()
+			}
 		}
+		o.epoch = s.epoch
 	}
 }
 
 func (o *object) picture() *frozen {
 	if o.board == nil {
-		return &frozen{views: []*ordered.View{o.rows.View()}, form: o.form}
+		return &frozen{forks: []*ordered.Collection{o.rows.Fork()}, form: o.form}
 	}
-	state, views := o.board.Picture()
-	return &frozen{views: views, state: state}
+	state, forks := o.board.Picture()
+	return &frozen{forks: forks, state: state}
 }
 
 // claim returns a large value as it stood. The caller closes it.
@@ -71,31 +94,32 @@ func (p *shardPicture) claim(handle uint32) *frozen {
 	s := p.shard
 	p.lock.Lock()
 	defer p.lock.Unlock()
-	if s.frozen[handle] == nil {
-		o := s.objects[handle]
-		if promise := o.promise; promise != nil {
-			p.lock.Unlock()
-			promise.Wait()
-			p.lock.Lock()
-		}
-		s.freeze(o)
+	if p.frozen[handle] == nil && s.objects[handle].promise != nil {
+		promise := s.objects[handle].promise
+		p.lock.Unlock()
+		promise.Wait()
+		p.lock.Lock()
 	}
-	f := s.frozen[handle]
-	delete(s.frozen, handle)
+	if p.frozen[handle] == nil {
+		s.freeze(s.objects[handle])
+	}
+	f := p.frozen[handle]
+	delete(p.frozen, handle)
 	return f
 }
 
 // close lets go of a shard, so that changes to it copy no more pages.
 func (p *shardPicture) close() {
+	s := p.shard
 	p.lock.Lock()
-	unclaimed, flushed := p.shard.frozen, p.shard.flushed
-	p.shard.frozen = nil
+	s.pictures = slices.DeleteFunc(s.pictures, func(each *shardPicture) bool { return each == p })
+	unused := s.flushed && len(s.pictures) == 0
 	p.lock.Unlock()
-	for _, f := range unclaimed {
+	for _, f := range p.frozen {
 		f.close()
 	}
 	p.keys.Close()
-	if flushed {
-		p.shard.free()
+	if unused {
+		s.free()
 	}
 }

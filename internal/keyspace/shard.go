@@ -15,18 +15,19 @@ type Shard struct {
 	keys      *ordered.Collection // by name, so that a prefix can be sought
 	deadlines *ordered.Collection // the keys that have one, soonest first
 	alarms    *ordered.Collection // the keys of boards, by when they are due
+	chores    *ordered.Collection // those with work that is not logged, by when that is due
 	objects   []*object           // by handle
 	vacant    []uint32
 
-	epoch   uint64             // pictures taken so far
-	frozen  map[uint32]*frozen // for the open picture; nil if there is none
-	flushed bool
-	sets    uint64
+	epoch    uint64          // pictures taken so far
+	pictures []*shardPicture // those that are open
+	flushed  bool
+	sets     uint64
 }
 
 func newShard(stripe *Stripe) *Shard {
 	timed := ordered.Shape{Width: deadlineBytes}
-	return &Shard{stripe: stripe, keys: ordered.New(ordered.Shape{}), deadlines: ordered.New(timed), alarms: ordered.New(timed)}
+	return &Shard{stripe: stripe, keys: ordered.New(ordered.Shape{}), deadlines: ordered.New(timed), alarms: ordered.New(timed), chores: ordered.New(timed)}
 }
 
 // Len returns the number of keys, with those that are overdue or only promised.
@@ -200,6 +201,7 @@ func (s *Shard) attach(o *object) {
 func (s *Shard) detach(key []byte, o *object) {
 	if s.freeze(o); o.board != nil {
 		s.alarms.Delete(key)
+		s.chores.Delete(key)
 	}
 	s.objects[o.handle], s.vacant = nil, append(s.vacant, o.handle)
 }
@@ -217,4 +219,5 @@ func (s *Shard) free() {
 	s.keys.Free()
 	s.deadlines.Free()
 	s.alarms.Free()
+	s.chores.Free()
 }

@@ -37,14 +37,8 @@ const (
 )
 
 // Write writes the picture and closes it. It calls pace often.
-func (p *Picture) Write(w SnapshotWriter, pace func()) (err error) {
-	for i := range p.shards {
-		if err == nil {
-			err = p.shards[i].write(w, pace)
-		}
-		p.shards[i].close()
-	}
-	return err
+func (p *Picture) Write(w SnapshotWriter, pace func()) error {
+	return p.consume(func(shard *shardPicture) error { return shard.write(w, pace) })
 }
 
 func (p *shardPicture) write(w SnapshotWriter, pace func()) error {
@@ -65,8 +59,8 @@ func (p *shardPicture) write(w SnapshotWriter, pace func()) error {
 		if err == nil {
 			_, err = w.Write(v.Bytes)
 		}
-		for i := 0; i < len(f.views) && err == nil; i++ {
-			err = writeCollection(w, f.views[i], pace)
+		for i := 0; i < len(f.forks) && err == nil; i++ {
+			err = writeCollection(w, &f.forks[i].Rows, pace)
 		}
 		if f.close(); err != nil {
 			return err
@@ -76,13 +70,13 @@ func (p *shardPicture) write(w SnapshotWriter, pace func()) error {
 	return nil
 }
 
-func writeCollection(w SnapshotWriter, view *ordered.View, pace func()) (err error) {
-	write := func(w io.Writer) error { return view.WriteImage(pacedWriter{w, pace}) }
-	if view.Bytes() < minImageBytes {
+func writeCollection(w SnapshotWriter, rows *ordered.Rows, pace func()) (err error) {
+	write := func(w io.Writer) error { return rows.WriteImage(pacedWriter{w, pace}) }
+	if rows.Bytes() < minImageBytes {
 		_, err := w.Write([]byte{0})
 		return errors.Join(err, write(w))
 	}
-	id := view.Memo()
+	id := rows.Memo()
 	if *id == 0 || !w.Keep(*id) {
 		if *id, err = w.Image(write); err != nil {
 			return err

@@ -49,6 +49,7 @@ type object struct {
 	epoch   uint64   // the latest picture that needs no more of it
 	board   *board.Board
 	alarm   int64 // as the shard's alarms have it
+	chore   int64 // likewise, or 0 if it is not among the chores
 }
 
 func (o *object) discard() {
