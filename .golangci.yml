@@ -26,6 +26,13 @@ linters:
           deny: *laurel
           allow:
             - github.com/laurel/laurel/internal/vfs
+        backup:
+          list-mode: lax
+          files: ["**/internal/backup/**"]
+          deny: *laurel
+          allow:
+            - github.com/laurel/laurel/internal/journal
+            - github.com/laurel/laurel/internal/vfs
         ordered:
           list-mode: lax
           files: ["**/internal/ordered/**"]

@@ -55,6 +55,11 @@ type Config struct {
 	// Past MaxMemory bytes, writes that grow are refused. The default is 80% of the machine's or the container's.
 	MaxMemory int64
 
+	// Backup is a folder or s3://bucket/prefix that gets a backup every BackupEvery, and keeps the newest BackupKeep.
+	Backup      string
+	BackupEvery time.Duration
+	BackupKeep  int
+
 	tls *tls.Config // nil without TLS
 
 	// Tests make these small, or able to fail.
@@ -86,6 +91,9 @@ func (c *Config) complete() (err error) {
 		return err
 	}
 	if c.HTTP, err = c.resolve(cmp.Or(c.HTTP, DefaultHTTP)); err != nil {
+		return err
+	}
+	if err := c.completeBackups(); err != nil {
 		return err
 	}
 	return c.loadTLS()

@@ -31,6 +31,7 @@ type Server struct {
 	engine  *engine.Engine
 	journal *journal.Journal
 	saver   *saver
+	backups *backups
 	resp    *server.Server
 	http    *web.Server
 
@@ -60,6 +61,11 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 			"so nothing expires and no period ends; set the system's clock right, or use a new folder after --clock manual", "until", last.UTC())
 	}
 	s.saver = newSaver(s.engine, s.journal, config)
+	var err error
+	if s.backups, err = newBackups(s.saver, config); err != nil {
+		s.engine.Store.Keys.Free()
+		return nil, errors.Join(err, s.respListener.Close(), s.httpListener.Close(), s.journal.Close())
+	}
 	s.resp = server.New(s.engine, config.Logger, config.limits)
 	s.http = web.New(web.Config{Engine: s.engine, Store: s.engine.Store, Version: Version, Logger: config.Logger, Limits: web.DefaultLimits})
 	s.engine.Store.Settings.MaxMemory.Store(config.MaxMemory)
@@ -67,12 +73,13 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	ctx, s.stop = context.WithCancel(ctx)
 	s.stopping = ctx.Done()
 	port := s.respListener.Addr().(*net.TCPAddr).Port
-	s.resp.AddCommands(server.Facts{Version: Version, Port: port, Fsync: config.Fsync, Stop: s.stop}, s.saver)
+	s.resp.AddCommands(server.Facts{Version: Version, Port: port, Fsync: config.Fsync, Stop: s.stop, Backups: s.backups}, s.saver)
 
 	s.background.Go(func() { s.resp.Serve(s.respListener, config.tls) })
 	s.background.Go(func() { s.http.Serve(s.httpListener) })
 	s.background.Go(func() { s.engine.Maintain(ctx) })
 	s.background.Go(func() { s.saver.run(ctx) })
+	s.background.Go(func() { s.backups.Run(ctx) })
 	context.AfterFunc(ctx, func() { _ = s.Close() })
 	return s, nil
 }

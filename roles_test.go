@@ -47,7 +47,7 @@ var mayRun = map[command.Role]string{
 		copy del expire expireat move persist pexpire pexpireat rename renamenx sort unlink
 		publish spublish`,
 	command.RoleAdmin: `
-		lb.alter lb.clock lb.close lb.erase lb.hidden lb.hide lb.import lb.load lb.member lb.seal lb.set lb.show
+		lb.alter lb.backup lb.clock lb.close lb.erase lb.hidden lb.hide lb.import lb.load lb.member lb.seal lb.set lb.show
 		flushall flushdb swapdb script|flush script|kill
 		client|kill client|list client|no-evict client|unblock
 		config|get config|resetstat config|set latency|histogram latency|latest monitor slowlog|get slowlog|len slowlog|reset

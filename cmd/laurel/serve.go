@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/alecthomas/kong"
 
@@ -28,6 +29,8 @@ type serve struct {
 	ReadPassword  password `placeholder:"SECRET" help:"The password for clients that only read."`
 	TLSCert       string   `placeholder:"FILE" help:"A PEM certificate, followed by its chain. Both ports then speak only TLS."`
 	TLSKey        string   `placeholder:"FILE" help:"The certificate's PEM key."`
+
+	backupFlags
 }
 
 type password string
@@ -65,6 +68,7 @@ func (c serve) Run() error {
 	server, err := laurel.Start(ctx, laurel.Config{
 		Data: c.Data, Listen: c.Listen, HTTP: c.HTTP, Fsync: c.Fsync, Clock: c.Clock, MaxMemory: int64(c.MaxMemory),
 		Password: string(c.Password), WritePassword: string(c.WritePassword), ReadPassword: string(c.ReadPassword), TLSCert: c.TLSCert, TLSKey: c.TLSKey,
+		Backup: c.Backup, BackupEvery: time.Duration(c.BackupEvery), BackupKeep: int(c.BackupKeep),
 	})
 	if err != nil {
 		return err

@@ -29,6 +29,7 @@ type Facts struct {
 	Port    int
 	Fsync   string
 	Stop    func() // starts a clean stop, and does not wait for it
+	Backups Backups
 }
 
 type admin struct {
@@ -36,11 +37,12 @@ type admin struct {
 	Facts
 	saver   Saver
 	started time.Time
+	sending sentBackups
 }
 
 // AddCommands adds the commands and settings that are about the server.
 func (s *Server) AddCommands(facts Facts, saver Saver) {
-	a, store := &admin{s, facts, saver, time.Now()}, s.engine.Store
+	a, store := &admin{Server: s, Facts: facts, saver: saver, started: time.Now()}, s.engine.Store
 	for name, value := range map[string]any{
 		"appendonly": "yes", "appendfsync": facts.Fsync, "save": "", "port": facts.Port, "maxclients": s.limits.Connections, "timeout": 0,
 	} {
@@ -51,6 +53,7 @@ func (s *Server) AddCommands(facts Facts, saver Saver) {
 		{Name: "save", Arity: 1, Flags: command.Admin | command.NoMulti, Run: a.save},
 		{Name: "bgsave", Arity: -1, Flags: command.Admin, Run: a.backgroundSave("Background saving started")},
 		{Name: "bgrewriteaof", Arity: 1, Flags: command.Admin, Run: a.backgroundSave("Background append only file rewriting started")},
+		{Name: "lb.backup", Arity: 1, Flags: command.Admin | command.NoMulti, Run: a.backup},
 		{Name: "role", Arity: 1, Role: command.RoleReader, Flags: command.NoScript, Run: role},
 		{Name: "shutdown", Arity: -1, Flags: command.Admin | command.NoMulti | command.WhileBusy, Run: a.shutDown},
 		{Name: "lastsave", Arity: 1, Role: command.RoleReader, Run: a.lastSave},

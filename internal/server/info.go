@@ -75,6 +75,7 @@ func (a *admin) sections(s *command.Session) []section {
 			"rdb_last_bgsave_status", choose(saves.Failed, "err", "ok"), "aof_enabled", 1, "fsync", a.Fsync,
 			"fsyncs", saves.Syncs, "log_bytes", saves.LogBytes, "snapshot_bytes", saves.SnapshotBytes,
 		}},
+		{"Backups", a.backupFields()},
 		{"Stats", []any{
 			"total_connections_received", accepted, "total_commands_processed", stats.Calls, "rejected_connections", rejected,
 			"total_net_input_bytes", a.received.Load(), "total_net_output_bytes", a.sent.Load(), "keyspace_hits", stats.Hits, "keyspace_misses", stats.Misses,

@@ -24,7 +24,7 @@ type osFS struct{}
 
 func (osFS) Lock(path string) (Folder, error) {
 	path = filepath.Clean(path)
-	if err := makeFolder(path); err != nil {
+	if err := MakeFolder(path); err != nil {
 		return nil, err
 	}
 	keepPrivate(path)
@@ -50,20 +50,25 @@ func keepPrivate(path string) {
 	}
 }
 
-// makeFolder is os.MkdirAll made durable. Without the syncs, a power cut could
-// take a new folder away with every synced file in it.
-func makeFolder(path string) error {
+// MakeFolder is os.MkdirAll made private and durable. Without the syncs, a power
+// cut could take a new folder away with every synced file in it.
+func MakeFolder(path string) error {
 	parent := filepath.Dir(path)
 	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) || parent == path {
 		return err
 	}
-	if err := makeFolder(parent); err != nil {
+	if err := MakeFolder(parent); err != nil {
 		return err
 	}
 	if err := os.Mkdir(path, folderMode); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	handle, err := os.Open(parent)
+	return SyncFolder(parent)
+}
+
+// SyncFolder makes the names in a folder of the real disk durable.
+func SyncFolder(path string) error {
+	handle, err := os.Open(path)
 	if err != nil {
 		return err
 	}

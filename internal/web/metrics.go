@@ -60,6 +60,10 @@ var infoMetrics = []struct {
 	{"log_bytes", "log_bytes", "Size of the log since the latest snapshot.", prometheus.GaugeValue},
 	{"snapshot_bytes", "snapshot_bytes", "Size of the latest snapshot.", prometheus.GaugeValue},
 	{"rdb_last_save_time", "snapshot_timestamp_seconds", "When the latest snapshot was taken.", prometheus.GaugeValue},
+	{"backup_last_sent_time", "backup_sent_timestamp_seconds", "When the latest backup that a client took whole was begun; 0 if none has since the start.", prometheus.GaugeValue},
+	{"backup_interval_seconds", "backup_interval_seconds", "Time between scheduled backups.", prometheus.GaugeValue},
+	{"backup_last_time", "backup_timestamp_seconds", "When the newest verified scheduled backup was begun; 0 if none is known.", prometheus.GaugeValue},
+	{"backup_failures", "backup_failures_total", "Scheduled backups that failed, or could not prune.", prometheus.CounterValue},
 	{"expired_keys", "expired_keys_total", "Keys removed at their deadline.", prometheus.CounterValue},
 }
 
