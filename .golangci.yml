@@ -110,6 +110,13 @@ linters:
             - github.com/laurel/laurel/internal/command
             - github.com/laurel/laurel/internal/keyspace
             - github.com/laurel/laurel/internal/page
+        migrate:
+          list-mode: lax
+          files: ["**/internal/migrate/**"]
+          deny: *laurel
+          allow:
+            - github.com/laurel/laurel/internal/number
+            - github.com/laurel/laurel/internal/resp
         web:
           list-mode: lax
           files: ["**/internal/web/*.go", "!$test"]

@@ -33,14 +33,18 @@ func printable(text string) string {
 	return b.String()
 }
 
-var urlPassword = regexp.MustCompile(`://.*@`)
+var (
+	urlPassword = regexp.MustCompile(`://.*@`)
+	// A server that lacks a command quotes its arguments, which for AUTH are the password.
+	quotedArguments = regexp.MustCompile(`, with args beginning with.*`)
+)
 
 // showable makes any error safe to print. A mistyped command line is quoted in its error, URL and all.
 func showable(err error) error {
 	if err == nil {
 		return nil
 	}
-	lines := strings.Split(urlPassword.ReplaceAllString(err.Error(), "://…@"), "\n")
+	lines := strings.Split(urlPassword.ReplaceAllString(quotedArguments.ReplaceAllString(err.Error(), ""), "://…@"), "\n")
 	for i := range lines {
 		lines[i] = printable(lines[i])
 	}

@@ -1,6 +1,9 @@
 package migrate
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+)
 
 // An action is what a copy does to a key in Laurel.
 type action int
@@ -48,7 +51,7 @@ func (w *worker) copy(keys []string) error {
 			if err := w.copyLarge(v); errors.Is(err, errChanged) {
 				w.restless[v.key] = true
 			} else if err != nil {
-				return err
+				return fmt.Errorf("db %d %.100q: %w", w.db, v.key, err)
 			}
 		}
 	}

@@ -173,10 +173,6 @@ func (s *server) failed(err error) error {
 	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
 		err = errors.New("it hung up")
 	}
-	// A server that lacks a command quotes its arguments, which for AUTH are the password.
-	if text, _, quotes := strings.Cut(err.Error(), ", with args beginning with"); quotes {
-		err = refusal(text)
-	}
 	return fmt.Errorf("%s at %s: %w", s.name, s.options.Addr, err)
 }
 
