@@ -227,9 +227,9 @@ const errCrowded = Error("OOM a period, a window or the board's IDs would outgro
 
 func (b *Board) watchRoom(c *ordered.Collection) { b.crowded = b.crowded || !c.HasRoom(spareBytes) }
 
-// admit refuses a write that might not fit.
-func (b *Board) admit() error {
-	if b.crowded {
+// admit refuses a write that might not fit. One that was logged is taken, however its pages lie here.
+func (b *Board) admit(m *Moment) error {
+	if b.crowded && !m.Replay {
 		for c := range b.collections() {
 			if !c.HasRoom(spareBytes) {
 				return errCrowded

@@ -1,5 +1,7 @@
 package board
 
+import "cmp"
+
 // Set makes a correction: it gives a member a score in a period, whatever the board's rules and guards say.
 func (b *Board) Set(m *Moment, s *Submission, r *Result) (err error) {
 	var p plan
@@ -7,7 +9,7 @@ func (b *Board) Set(m *Moment, s *Submission, r *Result) (err error) {
 		return err
 	} else if p.period, err = b.chooseForCorrection(m, s.Period); err != nil {
 		return err
-	} else if err := b.admitCorrection(m, s, &p); err != nil {
+	} else if err := cmp.Or(b.admit(m), b.admitCorrection(m, s, &p)); err != nil {
 		return err
 	}
 	b.carryOut(m, &p, s, r)

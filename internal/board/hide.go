@@ -18,7 +18,7 @@ func has(c *ordered.Collection, name []byte) bool {
 
 // Hide takes a member out of every view but the sealed ones, or brings it back, and reports whether that is a change.
 func (b *Board) Hide(m *Moment, member []byte, hide bool) (bool, error) {
-	if err := cmp.Or(checkName("the member's name", member), b.admit()); err != nil || b.hides(member) == hide {
+	if err := cmp.Or(checkName("the member's name", member), b.admit(m)); err != nil || b.hides(member) == hide {
 		return false, err
 	}
 	for _, each := range append([]*Board{b}, b.published...) {

@@ -20,6 +20,9 @@ const importBatch = 32 // rows that are looked up together
 // an end, and notes how far it got. It stops at one that is refused. The caller is Patient.
 func (b *Board) Import(m *Moment, file []byte, end int, read func(row int, s *Submission)) (taken int, err error) {
 	first, _ := b.Imported(file)
+	// Where it stops is a fact, as whether the board is full depends on how its pages lie.
+	stop := len(m.Facts)
+	end = int(m.fact(func() int64 { return int64(end) }))
 	s, mark := Submission{Backfill: true, bulk: true}, m.Mark()
 	for taken = first; taken < end; taken++ {
 		if m.Reuse(mark); (taken-first)%importBatch == 0 {
@@ -29,11 +32,15 @@ func (b *Board) Import(m *Moment, file []byte, end int, read func(row int, s *Su
 			}
 			m.ahead.Fetch()
 		}
+		facts := len(m.Facts)
 		read(taken, &s)
 		if err = s.Check(); err == nil {
 			err = b.Submit(m, &s, new(Result))
 		}
 		if err != nil {
+			if !m.Replay {
+				m.Facts[stop], m.Facts = int64(taken), m.Facts[:facts]
+			}
 			break
 		}
 	}

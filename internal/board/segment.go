@@ -51,7 +51,7 @@ func (b *Board) relabel(m *Moment, member []byte, segments []Segment) (ls labels
 // Move puts a member in a segment, and reports whether it was not there before.
 func (b *Board) Move(m *Moment, member []byte, to Segment) (bool, error) {
 	ls, moved, err := b.relabel(m, member, []Segment{to})
-	if err = cmp.Or(checkName("the member's name", member), err, b.admit()); err != nil || !moved {
+	if err = cmp.Or(checkName("the member's name", member), err, b.admit(m)); err != nil || !moved {
 		return false, err
 	}
 	b.label(m, member, ls)

@@ -134,7 +134,7 @@ func (b *Board) admitSubmission(m *Moment, s *Submission, p *plan) error {
 	if !b.def.keep(m, &p.new, &entry{score: score, stamp: stamp{at, b.arrivals + 1}, meta: s.Meta}) {
 		return refuse(badScore, "the member's sum would overflow; use smaller units, or fewer decimals")
 	}
-	return b.admitPlan(m, p, s.Member)
+	return cmp.Or(b.admit(m), b.admitPlan(m, p, s.Member))
 }
 
 func (b *Board) admitPeriod(m *Moment, n int64, backfill bool) error {
@@ -150,7 +150,7 @@ func (b *Board) admitPeriod(m *Moment, n int64, backfill bool) error {
 }
 
 func (b *Board) admitPlan(m *Moment, p *plan, member []byte) error {
-	if err := cmp.Or(b.admit(), b.ready(m, &b.periods, p.table)); err != nil || bytes.Equal(p.new.score, p.old.score) {
+	if err := b.ready(m, &b.periods, p.table); err != nil || bytes.Equal(p.new.score, p.old.score) {
 		return err
 	} else if b.def.fades() && !b.def.showable(p.new.score, m.Now) {
 		return refuse(badScore, "the member's sum would be too large to show; use smaller units or fewer decimals, and no AT that is many half-lives ahead")

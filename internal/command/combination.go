@@ -229,9 +229,13 @@ func (c *combination) absorber(key []byte) int {
 	if c.operation != union || own < 0 {
 		return -1
 	}
-	src := &c.sources[own]
+	// It counts rows and not their cost: the choice decides a set's order, and replay may lay pages out otherwise.
+	src, rows := &c.sources[own], 0
+	for _, each := range c.sources {
+		rows += each.Len()
+	}
 	if src.weight != 1 || src.unscored != (c.Type == keyspace.Set) || src.Len() <= maxCompactIntegers ||
-		2*c.sources[own:own+1].cost() <= c.cost() { // which also rules out its being there twice
+		2*src.Len() <= rows { // which also rules out its being there twice
 		return -1
 	}
 	return own
