@@ -32,7 +32,7 @@ const (
 )
 
 // It does not quote the URL, which may hold a secret.
-var errS3URL = errors.New("an S3 URL is s3://bucket/prefix, with no @, ? or empty, . or .. part; credentials go in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+var errS3URL = errors.New("an S3 URL is s3://bucket/prefix, with no at sign, question mark, or empty, . or .. part; credentials go in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
 
 // openBucket takes what follows the scheme. As with AWS's own tools, none of it is percent-encoded.
 func openBucket(location string) (store, error) {
@@ -90,16 +90,20 @@ func (b bucket) open(ctx context.Context, file string) (Archive, error) {
 		return nil, fs.ErrNotExist
 	} else if err != nil {
 		return nil, err
+	} else if info.Size == 0 { // SeaweedFS answers so for a prefix
+		return nil, errors.Join(fs.ErrNotExist, body.Close())
 	}
 	return Sized(body, info.Size), nil
 }
 
 func (b bucket) list(ctx context.Context) (files []string, err error) {
-	for object := range b.client.ListObjectsIter(ctx, b.name, minio.ListObjectsOptions{Prefix: b.prefix + namePrefix}) {
+	// Asked for a prefix that ends within a name, SeaweedFS 4.09 drops every page but the first.
+	for object := range b.client.ListObjectsIter(ctx, b.name, minio.ListObjectsOptions{Prefix: b.prefix}) {
 		if object.Err != nil {
 			return nil, object.Err
+		} else if file := strings.TrimPrefix(object.Key, b.prefix); strings.HasPrefix(file, namePrefix) {
+			files = append(files, file)
 		}
-		files = append(files, strings.TrimPrefix(object.Key, b.prefix))
 	}
 	return files, ctx.Err() // the library ends a cancelled listing as if it were whole
 }

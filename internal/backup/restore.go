@@ -29,7 +29,7 @@ func Restore(ctx context.Context, source string, data journal.Options, meter Met
 	}
 	archive, err := from.open(ctx, file)
 	if errors.Is(err, fs.ErrNotExist) {
-		return r, errNoBackup(source)
+		return r, errNoBackup(from.path(file))
 	} else if err != nil {
 		return r, fmt.Errorf("cannot read %s: %w", from.path(file), err)
 	}
