@@ -34,6 +34,7 @@ var writeForms = []string{
 	"LB.CREATE B " + boardForm, "LB.SUBMIT B M N ID N SEGMENT s N", "LB.SUBMIT B M N META M", "LB.SET B M N", "LB.MOVE B M s N", "LB.REMOVE B M",
 	"LB.CLOSE B 1", "LB.CLOSE B 2", `LB.ALTER B {"ranks":"dense"}`, "RENAME B B", "MOVE B D", "LB.CLOCK N",
 	"LB.HIDE B M", "LB.SHOW B M", "LB.SEAL B 1", "LB.ERASE M", "LB.LOAD B big", "LB.LOAD B K PERIOD 1", "LB.IMPORT B M 0 ROWS M N M N",
+	"LB.MIRROR MARK K M N", "LB.RESTORE B 2 N", "LB.RESTORE B 1 M N N N META M SEGMENT s N",
 	"EXPIREAT K 4000000000", "PEXPIREAT K 1", "EVAL redis.pcall('spop',KEYS[1]);redis.pcall('set',KEYS[2],math.random(99)) 2 K K",
 }
 

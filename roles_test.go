@@ -35,7 +35,7 @@ var mayRun = map[command.Role]string{
 		client|caching client|getname client|getredir client|id client|info client|no-touch client|reply
 		client|setinfo client|setname client|tracking client|trackinginfo
 		command command|count command|docs command|getkeys command|info command|list info lastsave role
-		client|help command|help config|help latency|help memory|help object|help pubsub|help script|help slowlog|help`,
+		client|help command|help config|help latency|help lb.mirror|help memory|help object|help pubsub|help script|help slowlog|help`,
 	command.RoleWriter: `
 		lb.create lb.move lb.remove lb.submit
 		bzmpop bzpopmax bzpopmin zadd zdiffstore zincrby zinterstore zmpop zpopmax zpopmin zrangestore zrem
@@ -48,6 +48,7 @@ var mayRun = map[command.Role]string{
 		publish spublish`,
 	command.RoleAdmin: `
 		lb.alter lb.backup lb.clock lb.close lb.erase lb.hidden lb.hide lb.import lb.load lb.member lb.seal lb.set lb.show
+		lb.mirror|boards lb.mirror|lists lb.mirror|mark lb.mirror|rows lb.restore
 		flushall flushdb swapdb script|flush script|kill
 		client|kill client|list client|no-evict client|unblock
 		config|get config|resetstat config|set latency|histogram latency|latest monitor slowlog|get slowlog|len slowlog|reset

@@ -56,6 +56,8 @@ func (b *Board) apply(m *Moment, member []byte) {
 		}
 		if hidden {
 			replace(&r.hidden, mv.old, mv.new)
+		} else {
+			r.checksum += mv.checksum()
 		}
 		b.recount(r, mv)
 		b.watchRoom(r.rows)

@@ -20,13 +20,15 @@ const (
 	maxTiers         = 100
 	maxProfileFields = 100
 	maxHistory       = 1 << 30
+	maxMirrorTop     = 10_000 // they are held in memory, and are one value in Redis
+	minMirrorEvery   = Duration(100)
 )
 
 // complete checks a definition part by part, and fills in defaults. The first fault is the one reported.
 func (d *Definition) complete() error {
 	for _, step := range []func() error{
 		d.completeFields, d.completeOrder, d.completePeriod, d.completeWindows, d.checkFading,
-		d.checkSegments, d.checkTiers, d.completeGuards, d.checkProfile,
+		d.checkSegments, d.checkTiers, d.completeGuards, d.checkProfile, d.completeMirror,
 	} {
 		if err := step(); err != nil {
 			return err
@@ -282,6 +284,23 @@ func (d *Definition) checkBounds() (err error) {
 		return errorf("bounds.min is above bounds.max, so no score would be taken")
 	}
 	return err
+}
+
+// DefaultMirror is what a definition's mirror leaves out, and what sorted sets have.
+var DefaultMirror = Mirror{Top: new(1000), Every: new(Duration(10_000))}
+
+func (d *Definition) completeMirror() error {
+	m := d.Mirror
+	if m == nil {
+		return nil
+	}
+	switch m.Top, m.Every = cmp.Or(m.Top, DefaultMirror.Top), cmp.Or(m.Every, DefaultMirror.Every); {
+	case *m.Top < 1 || *m.Top > maxMirrorTop:
+		return errorf("mirror.top is %d, but must be from 1 to %d", *m.Top, maxMirrorTop)
+	case *m.Every < minMirrorEvery:
+		return errorf("mirror.every must be %s or longer", minMirrorEvery)
+	}
+	return nil
 }
 
 const memberMark = "{member}"

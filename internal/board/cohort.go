@@ -50,11 +50,20 @@ func (b *Board) seat(m *Moment, t *table, member []byte, old, own labels) labels
 	}
 	if cohort == nil || m.Now < t.end && !bytes.Equal(cohort[:bytes.LastIndexByte(cohort, '/')+1], group) {
 		name := m.join([]byte(groupSeats), group, nil)
-		taken, _ := binary.Varint(t.seatNamed(m, name))
-		t.setSeat(name, binary.AppendVarint(m.room(binary.MaxVarintLen64), taken+1))
+		taken := t.taken(m, name)
+		t.setTaken(m, name, taken+1)
 		cohort = m.join(group, strconv.AppendInt(m.room(20), taken/b.def.Cohorts.Size+1, 10), []byte{0})
 	}
 	return own.with(m, cohortDimension, cohort)
+}
+
+func (t *table) taken(m *Moment, group []byte) int64 {
+	n, _ := binary.Varint(t.seatNamed(m, group))
+	return n
+}
+
+func (t *table) setTaken(m *Moment, group []byte, n int64) {
+	t.setSeat(group, binary.AppendVarint(m.room(binary.MaxVarintLen64), n))
 }
 
 func (t *table) seatNamed(m *Moment, name []byte) []byte {

@@ -36,6 +36,7 @@ type Definition struct {
 	Profile       *string            `json:"profile,omitzero"`
 	ProfileFields []string           `json:"profile_fields,omitzero"`
 	Public        bool               `json:"public"`
+	Mirror        *Mirror            `json:"mirror,omitzero"`
 
 	// What was given, without defaults: a default may follow from what a patch changes.
 	given []byte
@@ -101,6 +102,12 @@ type Bounds struct {
 type Rate struct {
 	Max int      `json:"max"`
 	Per Duration `json:"per"`
+}
+
+// A Mirror says how much of each open list the server's mirrors hold, and how often they are brought up to date.
+type Mirror struct {
+	Top   *int      `json:"top,omitzero"`
+	Every *Duration `json:"every,omitzero"`
 }
 
 // The words of a definition that the rules act on.

@@ -91,6 +91,7 @@ func (d *digest) series(b *Board, s *series, tables []*table) {
 		d.ints(&t.n, &t.first, &t.last, &t.start, &t.end)
 		d.rows(t.seats, asStored)
 		for _, in := range append([]dimension{0}, b.inUse...) {
+			d.ints(&t.rankingOf(in).checksum)
 			for i, c := range t.rankingOf(in).collections() {
 				if in == 0 && i == 0 && s.window != nil {
 					d.rows(*c, func(row ordered.Row) ([]byte, bool) { return b.valueInUse(&d.m, &row), true })

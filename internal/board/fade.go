@@ -62,8 +62,12 @@ func (d *Definition) growth(m *Moment, at int64) int64 {
 
 // fade returns the stored form of a first field's value at a time.
 func (d *Definition) fade(m *Moment, field []byte, at int64) []byte {
-	f := fadingOf(d.Fields[0].approximate(field), at/int64(*d.HalfLife))
-	return fadingOf(f.fraction*math.Float64frombits(uint64(d.growth(m, at))), f.power).store(m)
+	return d.fadingAt(m, d.Fields[0].approximate(field), at).store(m)
+}
+
+func (d *Definition) fadingAt(m *Moment, v float64, at int64) fading {
+	f := fadingOf(v, at/int64(*d.HalfLife))
+	return fadingOf(f.fraction*math.Float64frombits(uint64(d.growth(m, at))), f.power)
 }
 
 // printFaded rounds to 15 digits first: the last is noise from scaling there and back.

@@ -41,8 +41,10 @@ func (b *Board) hide(m *Moment, member []byte, hide bool) {
 			r := t.ranking(mv.dimension)
 			if hide {
 				replace(&r.hidden, nil, mv.new)
+				r.checksum -= mv.checksum()
 			} else {
 				replace(&r.hidden, mv.new, nil)
+				r.checksum += mv.checksum()
 			}
 			b.recount(r, &mv)
 		}

@@ -193,10 +193,15 @@ func (b *Board) Close(m *Moment, id []byte) (bool, error) {
 	} else if n > b.periods.current {
 		return false, errorf("period %d has not begun; the current one is %d", n, b.periods.current)
 	}
+	b.endManual(m)
+	return true, nil
+}
+
+func (b *Board) endManual(m *Moment) {
+	n := b.periods.current
 	b.periods.covering(n).end, b.closing = m.Now, min(b.closing, m.Now)
 	b.enter(m, n+1)
 	b.settle(m)
-	return true, nil
 }
 
 // choose returns the number that a PERIOD names in a series. Nil is the current one.

@@ -88,6 +88,7 @@ func (s *series) code(c *coder) {
 		c.collections(&t.seats)
 		codeList(c, &t.rankings, func(r *ranking) {
 			all := r.collections()
+			c.ints(&r.checksum)
 			c.collections(all[:]...)
 		})
 	})

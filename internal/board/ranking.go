@@ -15,6 +15,8 @@ type ranking struct {
 
 	// Where ranks are dense: each label and score once, and those that only hidden rows have.
 	scores, hiddenScores *ordered.Collection
+
+	checksum int64 // see mirror.go
 }
 
 func (r *ranking) collections() [4]**ordered.Collection {
@@ -25,6 +27,7 @@ func (r *ranking) discard() {
 	for _, c := range r.collections() {
 		discard(c)
 	}
+	r.checksum = 0
 }
 
 func discard(c **ordered.Collection) {

@@ -116,7 +116,7 @@ func newTable() *Table {
 		name     string
 		commands []Command
 	}{
-		{boardFamily, slices.Concat(boardCommands, boardReadCommands, boardListCommands, boardBulkCommands, memberCommands, clockCommands)},
+		{boardFamily, slices.Concat(boardCommands, boardReadCommands, boardListCommands, boardBulkCommands, mirrorCommands, memberCommands, clockCommands)},
 		{"Sorted sets", onValues(zsetCommands, zrangeCommands, zsetPopCommands, zsetCombineCommands)},
 		{"Strings", onValues(stringCommands)},
 		{"Hashes", onValues(hashCommands)},

@@ -59,6 +59,9 @@ func (s *Stripe) earliest(now int64, timesOf func(*Shard) *ordered.Collection) (
 	return db, bytes.Clone(key), ok
 }
 
+// ViewBoards returns a view whose names are the keys of the shard's boards, overdue or not.
+func (s *Shard) ViewBoards() *ordered.View { return s.alarms.View() }
+
 // Boards returns the keys of the shard's boards, overdue or not.
 func (s *Shard) Boards() (keys [][]byte) {
 	for row := range s.alarms.All() {

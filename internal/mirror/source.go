@@ -1,0 +1,150 @@
+package mirror
+
+import (
+	"errors"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/laurel/laurel/internal/glob"
+	"github.com/laurel/laurel/internal/keyspace"
+)
+
+// A source reads what a server has for its mirrors.
+type source struct {
+	*session
+	patterns []string
+}
+
+// discover finds the keys to mirror, besides those that are known.
+func (s *source) discover(known func(key) bool) (found []key, err error) {
+	r, err := s.do(s.db, "LB.MIRROR", "BOARDS")
+	if err != nil {
+		return nil, err
+	}
+	for range r.number() {
+		r.number()
+		if k := (key{int(r.number()), r.text()}); !known(k) {
+			found = append(found, k)
+		}
+	}
+	found = slices.DeleteFunc(found, func(k key) bool {
+		s.run(k.db, "LB.MIRROR", "LISTS", unescape(k.name))
+		return s.output().null()
+	})
+	for db := range keyspace.Databases {
+		for _, pattern := range s.patterns {
+			for cursor := ""; cursor != "0"; {
+				s.run(db, "SCAN", cursor, "MATCH", pattern, "TYPE", "zset", "COUNT", "1000")
+				r := s.output()
+				if err := r.refusal(); err != nil {
+					return nil, err
+				}
+				r.number()
+				cursor = r.text()
+				for range r.number() {
+					if k := (key{db, r.text()}); !known(k) {
+						found = append(found, k)
+					}
+				}
+			}
+		}
+	}
+	return found, nil
+}
+
+// An outline is what a mirror should have of one key.
+type outline struct {
+	definition string
+	every      time.Duration
+	lists      []*list // the periods and then each window's, oldest first
+}
+
+// outline returns nil for a key that is missing, or is not to be mirrored.
+func (s *source) outline(k key) (*outline, error) {
+	name := unescape(k.name)
+	r, err := s.do(k.db, "LB.MIRROR", "LISTS", name)
+	if err != nil || r.null() {
+		return nil, err
+	}
+	r.number()
+	o := &outline{definition: string(r.bytes()), every: time.Duration(r.number()) * time.Millisecond}
+	if o.definition == "" && !slices.ContainsFunc(s.patterns, func(p string) bool { return glob.Match([]byte(p), []byte(name)) }) {
+		return nil, nil
+	}
+	for range r.number() {
+		o.lists = append(o.lists, r.list())
+	}
+	return o, nil
+}
+
+func (r *reply) list() *list {
+	r.number()
+	return &list{Window: r.text(), Period: r.text(), state: r.text(), Start: r.time(), End: r.time(), Total: int(r.number()), version: r.text()}
+}
+
+func (r *reply) row() row {
+	r.number()
+	next := row{Place: int(r.number()), Member: r.text(), Score: r.text(), ReachedAt: r.time(), Arrival: r.number()}
+	if !r.null() {
+		next.Meta = new(r.text())
+	}
+	if n := r.number(); n > 0 {
+		next.Segments = make(map[string]string, n)
+		for range n {
+			dimension := r.text()
+			next.Segments[dimension] = r.text()
+		}
+	}
+	return next
+}
+
+// read gives use a list and its rows, all of one moment, unless the list has gone.
+func (s *source) read(k key, at slot, use func(*list, batches) error) error {
+	args := []string{"LB.MIRROR", "ROWS", unescape(k.name)}
+	if at.window != "" {
+		args = append(args, "WINDOW", unescape(at.window))
+	}
+	if at.period != "" {
+		args = append(args, "PERIOD", at.period)
+	}
+	next, stop := iter.Pull2(s.parts(k.db, args))
+	defer stop()
+	r, err, _ := next()
+	if err != nil || r.null() {
+		return err
+	}
+	r.number()
+	l := r.list()
+	l.AsOf, l.Held = *r.time(), int(r.number())
+	return use(l, func(yield func([]row, error) bool) {
+		for left, more := l.Held, true; left > 0; {
+			if len(r.rest) == 0 {
+				if r, err, more = next(); err != nil || !more {
+					yield(nil, errors.Join(errors.New("the list was cut short"), err))
+					return
+				}
+			}
+			batch := make([]row, 0, min(left, batchRows))
+			for end := max(len(r.rest)-batchBytes, 0); len(batch) < cap(batch) && len(r.rest) > end; {
+				batch = append(batch, r.row())
+			}
+			if left -= len(batch); len(batch) > 0 && !yield(batch, nil) {
+				return
+			}
+		}
+	})
+}
+
+// parts runs a command, and yields its reply as it is made. The command cuts it between two rows, and holds no lock there.
+func (s *source) parts(db int, args []string) iter.Seq2[*reply, error] {
+	return func(yield func(*reply, error) bool) {
+		s.Spill = func() {
+			s.Closing = s.Closing || !yield(s.durable())
+			s.Out.Buf = s.Out.Buf[:0]
+		}
+		s.run(db, args...)
+		s.Spill()
+		s.Spill, s.Closing = func() {}, false
+	}
+}
