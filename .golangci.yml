@@ -126,6 +126,15 @@ linters:
             - github.com/laurel/laurel/internal/command
             - github.com/laurel/laurel/internal/tabular
             - github.com/laurel/laurel/internal/web/console
+        mirror:
+          list-mode: lax
+          files: ["**/internal/mirror/**"]
+          deny: *laurel
+          allow:
+            - github.com/laurel/laurel/internal/board
+            - github.com/laurel/laurel/internal/command
+            - github.com/laurel/laurel/internal/glob
+            - github.com/laurel/laurel/internal/keyspace
         server:
           list-mode: lax
           files: ["**/internal/server/**"]

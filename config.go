@@ -60,7 +60,11 @@ type Config struct {
 	BackupEvery time.Duration
 	BackupKeep  int
 
-	tls *tls.Config // nil without TLS
+	// Mirrors are mysql://, postgres:// or redis:// URLs. They get the boards that ask for it, and the sorted sets that match one of MirrorKeys.
+	Mirrors, MirrorKeys []string
+
+	tls     *tls.Config // nil without TLS
+	mirrors mirrors
 
 	// Tests make these small, or able to fail.
 	journal     journal.Options
@@ -93,7 +97,7 @@ func (c *Config) complete() (err error) {
 	if c.HTTP, err = c.resolve(cmp.Or(c.HTTP, DefaultHTTP)); err != nil {
 		return err
 	}
-	if err := c.completeBackups(); err != nil {
+	if err := cmp.Or(c.completeBackups(), c.completeMirrors()); err != nil {
 		return err
 	}
 	return c.loadTLS()

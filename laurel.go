@@ -67,7 +67,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 		return nil, errors.Join(err, s.respListener.Close(), s.httpListener.Close(), s.journal.Close())
 	}
 	s.resp = server.New(s.engine, config.Logger, config.limits)
-	s.http = web.New(web.Config{Engine: s.engine, Store: s.engine.Store, Version: Version, Logger: config.Logger, Limits: web.DefaultLimits})
+	s.http = web.New(web.Config{Engine: s.engine, Store: s.engine.Store, Version: Version, Logger: config.Logger, Limits: web.DefaultLimits, Collectors: config.mirrors.collectors()})
 	s.engine.Store.Settings.MaxMemory.Store(config.MaxMemory)
 	s.close = sync.OnceValue(s.shutDown)
 	ctx, s.stop = context.WithCancel(ctx)
@@ -80,6 +80,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	s.background.Go(func() { s.engine.Maintain(ctx) })
 	s.background.Go(func() { s.saver.run(ctx) })
 	s.background.Go(func() { s.backups.Run(ctx) })
+	s.background.Go(func() { config.mirrors.Run(ctx, s.engine) })
 	context.AfterFunc(ctx, func() { _ = s.Close() })
 	return s, nil
 }

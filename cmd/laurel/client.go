@@ -16,7 +16,6 @@ import (
 
 	"github.com/alecthomas/kong"
 	"github.com/redis/go-redis/v9"
-	"github.com/redis/go-redis/v9/logging"
 
 	"github.com/laurel/laurel/internal/board"
 )
@@ -82,7 +81,6 @@ func (c *client) connect(ctx context.Context) (*redis.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	logging.Disable()
 	server := redis.NewClient(o)
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()

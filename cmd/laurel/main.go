@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/alecthomas/kong"
+	"github.com/redis/go-redis/v9/logging"
 
 	"github.com/laurel/laurel"
 )
@@ -22,6 +23,7 @@ var cli struct {
 }
 
 func main() {
+	logging.Disable() // the Redis client would print the errors that it also returns
 	parser := kong.Must(&cli,
 		kong.Name("laurel"),
 		kong.Description("A durable leaderboard server that speaks Redis's protocol."),

@@ -6,17 +6,20 @@ import (
 
 	"github.com/laurel/laurel/internal/backup"
 	"github.com/laurel/laurel/internal/journal"
+	"github.com/laurel/laurel/internal/mirror"
 )
 
 type restore struct {
-	Source string `arg:"" help:"A backup's file or S3 object, or a folder or s3://bucket/prefix, whose newest is used."`
+	Source string `arg:"" help:"A backup's file or S3 object, or a folder or s3://bucket/prefix, whose newest is used, or a mirror's URL."`
 	Data   string `default:"${data}" help:"The data folder to make. It must hold no data."`
 }
 
 func (c *restore) Run() error {
 	ctx, stop := interruptible()
 	defer stop()
-	// Other kinds of source are chosen here, by their scheme.
+	if mirror.IsURL(c.Source) {
+		return c.fromMirror(ctx)
+	}
 	return c.fromBackup(ctx)
 }
 

@@ -30,6 +30,9 @@ type serve struct {
 	TLSCert       string   `placeholder:"FILE" help:"A PEM certificate, followed by its chain. Both ports then speak only TLS."`
 	TLSKey        string   `placeholder:"FILE" help:"The certificate's PEM key."`
 
+	Mirror     []string `placeholder:"URL" sep:" " help:"Keep a copy of the standings at this mysql://, postgres:// or redis:// URL. It may be repeated."`
+	MirrorKeys []string `placeholder:"PATTERN" sep:"none" help:"Mirror the sorted sets whose names match this. It may be repeated."`
+
 	backupFlags
 }
 
@@ -68,6 +71,7 @@ func (c serve) Run() error {
 	server, err := laurel.Start(ctx, laurel.Config{
 		Data: c.Data, Listen: c.Listen, HTTP: c.HTTP, Fsync: c.Fsync, Clock: c.Clock, MaxMemory: int64(c.MaxMemory),
 		Password: string(c.Password), WritePassword: string(c.WritePassword), ReadPassword: string(c.ReadPassword), TLSCert: c.TLSCert, TLSKey: c.TLSKey,
+		Mirrors: c.Mirror, MirrorKeys: c.MirrorKeys,
 		Backup: c.Backup, BackupEvery: time.Duration(c.BackupEvery), BackupKeep: int(c.BackupKeep),
 	})
 	if err != nil {

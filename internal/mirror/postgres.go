@@ -42,16 +42,16 @@ var postgresDialect = &dialect{
 		return insertStandings + `SELECT ?::integer, ?::text, ?::text, ?::text, ?::bigint + n, place, member, score, value, reached_at, segments::jsonb, meta, arrival
 			FROM unnest(?::bigint[], ?::text[], ?::text[], ?::float8[], ?::timestamptz[], ?::text[], ?::text[], ?::bigint[])
 			WITH ORDINALITY AS r (place, member, score, value, reached_at, segments, meta, arrival, n)`, []any{
-			k.db, k.name, l.Window, l.Period, before,
-			column(rows, func(r *row) int64 { return int64(r.Place) }),
-			column(rows, func(r *row) string { return r.Member }),
-			column(rows, func(r *row) string { return r.Score }),
-			column(rows, (*row).value),
-			column(rows, func(r *row) *time.Time { return r.ReachedAt }),
-			column(rows, (*row).segmentsJSON),
-			column(rows, func(r *row) *string { return r.Meta }),
-			column(rows, (*row).arrival),
-		}
+				k.db, k.name, l.Window, l.Period, before,
+				column(rows, func(r *row) int64 { return int64(r.Place) }),
+				column(rows, func(r *row) string { return r.Member }),
+				column(rows, func(r *row) string { return r.Score }),
+				column(rows, (*row).value),
+				column(rows, func(r *row) *time.Time { return r.ReachedAt }),
+				column(rows, (*row).segmentsJSON),
+				column(rows, func(r *row) *string { return r.Meta }),
+				column(rows, (*row).arrival),
+			}
 	},
 }
 

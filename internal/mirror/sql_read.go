@@ -20,8 +20,8 @@ func (d *database) read(ctx context.Context, visit func(*contents) error) error 
 	}
 	for _, b := range boards {
 		var l list
-		err := d.query(ctx, []any{&l.Period, &l.Start, &l.Held, &l.AsOf}, func() { b.periods = append(b.periods, new(l)) },
-			"SELECT period, starts_at, held_rows, as_of FROM laurel_lists"+ofBoard+" AND window_name = ''", b.db, b.name)
+		err := d.query(ctx, []any{&l.Period, &l.Start, &l.Total, &l.Held, &l.AsOf}, func() { b.periods = append(b.periods, new(l)) },
+			"SELECT period, starts_at, total_rows, held_rows, as_of FROM laurel_lists"+ofBoard+" AND window_name = ''", b.db, b.name)
 		if err != nil {
 			return err
 		}

@@ -27,6 +27,7 @@ func newMetrics(s *Server) *metrics {
 	}, []string{"operation", "status"})}
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(m, m.requests, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(s.config.Collectors...)
 	m.handler = promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 	return m
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/laurel/laurel/internal/command"
 	"github.com/laurel/laurel/internal/web/console"
@@ -59,6 +60,8 @@ type Config struct {
 	Version string
 	Logger  *slog.Logger
 	Limits  Limits
+
+	Collectors []prometheus.Collector // of other parts' metrics
 }
 
 // A Server serves HTTP until it is closed.
