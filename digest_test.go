@@ -170,10 +170,11 @@ func TestDigestShowsEveryDifference(t *testing.T) {
 	const b = `LB.CREATE k {"period":{"every":"manual"},"windows":{"w":{"last":2,"combine":"sum"}},"segments":["s"]};LB.SUBMIT k a 1;`
 	d := startDigested(t)
 	d.expect("LB.CLOCK 1000000", "+OK")
-	long := ""
+	var pairs strings.Builder
 	for i := range 200 {
-		long += fmt.Sprint(" ", i, " m", i)
+		fmt.Fprint(&pairs, " ", i, " m", i)
 	}
+	long := pairs.String()
 	for _, each := range [][3]string{
 		{"SET k", "a", "b"}, {"SET k a", "", "EX 9"}, {"SET k a EX", "8", "9"}, {"SET k a;", "PING", "DEL k"}, {"", "SADD k a", "RPUSH k a"},
 		{"ZADD k", "1 a", "2 a"}, {"ZADD k", "1 a", "1 b"}, {"ZADD k" + long, "0.5 m9", "0.25 m9"}, {"HSET k" + long, "9 a", "9 b"},

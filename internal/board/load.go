@@ -41,7 +41,7 @@ func (b *Board) Load(m *Moment, rows *ordered.Collection, period []byte) (*Load,
 		return nil, err
 	}
 	for c := range b.collections() {
-		if !m.Replay && !c.HasRoom(2*rows.Room() + spareBytes) {
+		if !m.Replay && !c.HasRoom(2*rows.Room()+spareBytes) {
 			return nil, errCrowded
 		}
 	}

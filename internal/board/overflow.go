@@ -189,7 +189,7 @@ func (b *Board) admitWindow(m *Moment, name string, w *Window, history *int64) e
 			}
 		}
 	}
-	if !m.Replay && !ordered.New(ordered.Shape{}).HasRoom(room + spareBytes) {
+	if !m.Replay && !ordered.New(ordered.Shape{}).HasRoom(room+spareBytes) {
 		return errorf("the window %.64q might outgrow 8 GiB, the most that it holds; lower the board's history first", name)
 	}
 	return nil

@@ -17,7 +17,7 @@ import (
 	"github.com/laurel/laurel/internal/ordered"
 )
 
-var replicaSeeds = flag.Uint64("replica-seeds", 8, "how many random histories to give a leader and its followers")
+var replicaSeeds = flag.Uint64("replica-seeds", 20, "how many random histories to give a leader and its followers")
 
 const hourMillis = 3_600_000
 

@@ -56,11 +56,10 @@ func (p *Picture) Digest(d Digest) error {
 
 // write writes what a value means, and reports whether there is one, as a promise may come to nothing.
 func (d *Digest) write(w io.Writer, v *Value, f *frozen) (exists bool, err error) {
-	switch {
-	case v.Type == String:
+	if v.Type == String {
 		_, err = w.Write(v.Bytes)
 		return true, err
-	case v.Type == Board:
+	} else if v.Type == Board {
 		return true, board.Digest(w, f.state, f.forks, d.Now, d.Pace)
 	}
 	rows := v.Rows(new(ordered.Collection))
