@@ -108,6 +108,7 @@ linters:
           deny: *laurel
           allow:
             - github.com/laurel/laurel/internal/command
+            - github.com/laurel/laurel/internal/hub
             - github.com/laurel/laurel/internal/keyspace
             - github.com/laurel/laurel/internal/page
         migrate:

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"reflect"
 	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
@@ -63,6 +64,9 @@ type Config struct {
 	// Mirrors are mysql://, postgres:// or redis:// URLs. They get the boards that ask for it, and the sorted sets that match one of MirrorKeys.
 	Mirrors, MirrorKeys []string
 
+	// Cluster makes the server a node of one, if it has a Name.
+	Cluster Cluster
+
 	tls     *tls.Config // nil without TLS
 	mirrors mirrors
 
@@ -71,6 +75,7 @@ type Config struct {
 	limits      server.Limits
 	minLogBytes int64
 	eraseDelay  time.Duration
+	skew        time.Duration
 }
 
 func (c *Config) complete() (err error) {
@@ -87,6 +92,11 @@ func (c *Config) complete() (err error) {
 	}
 	if c.Fsync != FsyncAlways && c.Fsync != FsyncEverySec {
 		return fmt.Errorf("fsync is %q, but must be %q or %q", c.Fsync, FsyncAlways, FsyncEverySec)
+	}
+	if c.Cluster.Name != "" && c.Fsync != FsyncAlways {
+		return errors.New("a cluster answers a write once a majority has synced it, so it cannot run with --fsync everysec")
+	} else if c.Cluster.Name == "" && !reflect.ValueOf(c.Cluster).IsZero() {
+		return errors.New("the cluster's flags need --node, which names this server")
 	}
 	if c.Clock = cmp.Or(c.Clock, ClockSystem); c.Clock != ClockSystem && c.Clock != ClockManual {
 		return fmt.Errorf("clock is %q, but must be %q or %q", c.Clock, ClockSystem, ClockManual)

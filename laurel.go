@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/laurel/laurel/internal/cluster"
 	"github.com/laurel/laurel/internal/command"
 	"github.com/laurel/laurel/internal/engine"
 	"github.com/laurel/laurel/internal/journal"
@@ -30,8 +31,10 @@ type Server struct {
 
 	engine  *engine.Engine
 	journal *journal.Journal
+	node    *cluster.Node // nil on a server that is alone
 	saver   *saver
 	backups *backups
+	mirrors mirrors
 	resp    *server.Server
 	http    *web.Server
 
@@ -46,25 +49,24 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	if err := config.complete(); err != nil {
 		return nil, err
 	}
-	s := &Server{engine: engine.New(command.NewStore(config.Logger))}
-	s.engine.Store.Clock.Manual = config.Clock == ClockManual
+	s := &Server{engine: engine.New(command.NewStore(config.Logger)), mirrors: config.mirrors}
+	s.engine.Store.Clock.Manual, s.engine.Store.Clock.Skew = config.Clock == ClockManual, config.skew.Milliseconds()
 	if err := s.engine.Store.Access.SetPasswords(config.ReadPassword, config.WritePassword, config.Password); err != nil {
 		return nil, err
 	}
-	if err := s.open(config); err != nil {
+	if err := s.open(ctx, config); err != nil {
 		s.engine.Store.Keys.Free()
 		return nil, err
 	}
-	s.engine.Attach(s.journal)
 	if last := time.UnixMilli(s.engine.Store.Clock.Last()); config.Clock == ClockSystem && time.Until(last) > time.Minute {
 		config.Logger.Warn("the data was last written at a later time than the system's, and the server's clock stands still until then, "+
 			"so nothing expires and no period ends; set the system's clock right, or use a new folder after --clock manual", "until", last.UTC())
 	}
-	s.saver = newSaver(s.engine, s.journal, config)
+	s.saver = newSaver(s.engine, s.journal, s.snapshot, config)
 	var err error
 	if s.backups, err = newBackups(s.saver, config); err != nil {
 		s.engine.Store.Keys.Free()
-		return nil, errors.Join(err, s.respListener.Close(), s.httpListener.Close(), s.journal.Close())
+		return nil, errors.Join(err, s.respListener.Close(), s.httpListener.Close(), s.closeFolder())
 	}
 	s.resp = server.New(s.engine, config.Logger, config.limits)
 	s.http = web.New(web.Config{Engine: s.engine, Store: s.engine.Store, Version: Version, Logger: config.Logger, Limits: web.DefaultLimits, Collectors: config.mirrors.collectors()})
@@ -72,31 +74,42 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	s.close = sync.OnceValue(s.shutDown)
 	ctx, s.stop = context.WithCancel(ctx)
 	s.stopping = ctx.Done()
+	replication := cluster.AddCommands(ctx, s.engine, s.node)
 	port := s.respListener.Addr().(*net.TCPAddr).Port
-	s.resp.AddCommands(server.Facts{Version: Version, Port: port, Fsync: config.Fsync, Stop: s.stop, Backups: s.backups}, s.saver)
+	s.resp.AddCommands(server.Facts{Version: Version, Port: port, Fsync: config.Fsync, Stop: s.stop, Backups: s.backups, Replication: replication}, s.saver)
 
+	if s.node != nil {
+		s.node.Start(s.Addr(), s.HTTPAddr(), s.lead)
+	} else {
+		s.background.Go(func() { s.lead(ctx) })
+	}
 	s.background.Go(func() { s.resp.Serve(s.respListener, config.tls) })
 	s.background.Go(func() { s.http.Serve(s.httpListener) })
 	s.background.Go(func() { s.engine.Maintain(ctx) })
 	s.background.Go(func() { s.saver.run(ctx) })
-	s.background.Go(func() { s.backups.Run(ctx) })
-	s.background.Go(func() { config.mirrors.Run(ctx, s.engine) })
 	context.AfterFunc(ctx, func() { _ = s.Close() })
 	return s, nil
 }
 
+// lead does what only one node of a cluster may, until ctx ends.
+func (s *Server) lead(ctx context.Context) {
+	var duties sync.WaitGroup
+	duties.Go(func() { s.backups.Run(ctx) })
+	duties.Go(func() { s.mirrors.Run(ctx, s.engine) })
+	duties.Wait()
+}
+
 // open takes the folder before the ports: a second server started in the same
 // way then hears of the folder, and a client connects only once it can be served.
-func (s *Server) open(config Config) (err error) {
-	restore := func(r *journal.SnapshotReader) error { return s.engine.Restore(r) }
-	if s.journal, err = journal.Open(config.journalOptions(), restore, s.engine.Replayer()); err != nil {
+func (s *Server) open(ctx context.Context, config Config) (err error) {
+	if err = s.openFolder(ctx, config); err != nil {
 		return err
 	}
 	if s.respListener, err = net.Listen("tcp", config.Listen); err != nil {
-		return errors.Join(err, s.journal.Close())
+		return errors.Join(err, s.closeFolder())
 	}
 	if s.httpListener, err = net.Listen("tcp", config.HTTP); err != nil {
-		return errors.Join(err, s.respListener.Close(), s.journal.Close())
+		return errors.Join(err, s.respListener.Close(), s.closeFolder())
 	}
 	if s.scheme = "http"; config.tls != nil {
 		s.scheme, s.httpListener = "https", tls.NewListener(s.httpListener, config.tls)
@@ -124,7 +137,9 @@ func (s *Server) Stopping() <-chan struct{} { return s.stopping }
 func (s *Server) Close() error { return s.close() }
 
 func (s *Server) shutDown() error {
-	s.stop()
+	if s.stop(); s.node != nil {
+		s.node.Leave()
+	}
 	err := s.respListener.Close()
 	// Clients may be waiting on a full disk, or on a script that will not end. The
 	// log is closed first, so that none of a script that is cut short is kept.
@@ -145,6 +160,7 @@ func (s *Server) shutDown() error {
 	if s.journal.Stats().LogBytes > 0 && s.journal.Admit() == nil {
 		_ = s.saver.Save() // a failure is logged, and only makes the next start slower
 	}
+	err = errors.Join(err, s.closeFolder())
 	s.engine.Store.Keys.Free()
-	return errors.Join(err, s.journal.Close())
+	return err
 }

@@ -119,7 +119,7 @@ func (r *rebuilding) rebuild() (err error) {
 	e.Attach(unlogged{r.journal})
 	if r.rebuilt, err = mirror.Restore(r.ctx, r.from, mirror.Config{Engine: e, Store: e.Store}); err != nil {
 		return err
-	} else if err := newSaver(e, r.journal, Config{Logger: quiet}).Save(); err != nil {
+	} else if err := save(e, r.journal); err != nil {
 		return err
 	}
 	archive, err := r.journal.OpenArchive()

@@ -35,7 +35,9 @@ var mayRun = map[command.Role]string{
 		client|caching client|getname client|getredir client|id client|info client|no-touch client|reply
 		client|setinfo client|setname client|tracking client|trackinginfo
 		command command|count command|docs command|getkeys command|info command|list info lastsave role
-		client|help command|help config|help latency|help lb.mirror|help memory|help object|help pubsub|help script|help slowlog|help`,
+		lb.after lb.position sentinel|get-master-addr-by-name sentinel|master sentinel|masters sentinel|replicas sentinel|sentinels sentinel|slaves
+		lb.cluster|help lb.mirror|help sentinel|help
+		client|help command|help config|help latency|help memory|help object|help pubsub|help script|help slowlog|help`,
 	command.RoleWriter: `
 		lb.create lb.move lb.remove lb.submit
 		bzmpop bzpopmax bzpopmin zadd zdiffstore zincrby zinterstore zmpop zpopmax zpopmin zrangestore zrem
@@ -52,6 +54,7 @@ var mayRun = map[command.Role]string{
 		flushall flushdb swapdb script|flush script|kill
 		client|kill client|list client|no-evict client|unblock
 		config|get config|resetstat config|set latency|histogram latency|latest monitor slowlog|get slowlog|len slowlog|reset
+		lb.cluster|check lb.cluster|remove lb.cluster|status lb.cluster|transfer
 		bgrewriteaof bgsave save shutdown`,
 }
 

@@ -26,6 +26,7 @@ const (
 
 // A saver moves the engine's data into the journal's snapshots, one at a time.
 type saver struct {
+	write       func() error
 	engine      *engine.Engine
 	journal     *journal.Journal
 	logger      *slog.Logger
@@ -40,8 +41,8 @@ type saver struct {
 	erasures  atomic.Int64 // that the last snapshot has taken out of the folder
 }
 
-func newSaver(e *engine.Engine, j *journal.Journal, c Config) *saver {
-	s := &saver{engine: e, journal: j, logger: c.Logger, minLogBytes: c.minLogBytes, eraseDelay: c.eraseDelay, requested: make(chan struct{}, 1)}
+func newSaver(e *engine.Engine, j *journal.Journal, write func() error, c Config) *saver {
+	s := &saver{write: write, engine: e, journal: j, logger: c.Logger, minLogBytes: c.minLogBytes, eraseDelay: c.eraseDelay, requested: make(chan struct{}, 1)}
 	s.last.Store(time.Now().Unix())
 	return s
 }
@@ -61,19 +62,6 @@ func (s *saver) Save() error {
 		s.erasures.Store(erasures)
 	}
 	return err
-}
-
-func (s *saver) write() error {
-	w, err := s.journal.BeginSnapshot()
-	if err != nil {
-		return err
-	}
-	defer w.Abort()
-	position, err := s.engine.Snapshot(w)
-	if err != nil {
-		return err
-	}
-	return w.Commit(position)
 }
 
 // Request starts a snapshot in the background, unless one is under way.

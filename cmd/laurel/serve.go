@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
@@ -34,6 +35,32 @@ type serve struct {
 	MirrorKeys []string `placeholder:"PATTERN" sep:"none" help:"Mirror the sorted sets whose names match this. It may be repeated."`
 
 	backupFlags
+
+	Node             string        `group:"Cluster" placeholder:"NAME" help:"Run as the node of a cluster with this name."`
+	ClusterSecret    password      `group:"Cluster" placeholder:"SECRET" help:"The same on every node. It lets a node in, and encrypts their traffic."`
+	ClusterListen    string        `group:"Cluster" placeholder:"ADDR" help:"The address for other nodes. The default is this node's in --peers, or 127.0.0.1:7379."`
+	ClusterAdvertise string        `group:"Cluster" placeholder:"ADDR" help:"The address at which other nodes reach that one, if it differs."`
+	Peers            peers         `group:"Cluster" placeholder:"NAME=ADDR,..." help:"Form a cluster of these nodes, this one among them."`
+	Join             string        `group:"Cluster" placeholder:"ADDR" help:"Enter the cluster of the node at this cluster address."`
+	Replica          bool          `group:"Cluster" help:"Serve reads, but never vote or lead."`
+	Advertise        string        `group:"Cluster" placeholder:"HOST[:PORT]" help:"The address that Redis clients should use for this node, if not --listen."`
+	MaxStaleness     time.Duration `group:"Cluster" placeholder:"10s" help:"A follower that is further behind its leader refuses reads."`
+}
+
+type peers map[string]string
+
+func (p *peers) UnmarshalText(text []byte) error {
+	*p = peers{}
+	for entry := range strings.SplitSeq(string(text), ",") {
+		name, address, ok := strings.Cut(strings.TrimSpace(entry), "=")
+		if !ok {
+			return fmt.Errorf("%q is not a name and an address, such as a=10.0.0.1:7379", entry)
+		} else if (*p)[name] != "" {
+			return fmt.Errorf("%q is listed twice", name)
+		}
+		(*p)[name] = address
+	}
+	return nil
 }
 
 type password string
@@ -73,6 +100,10 @@ func (c serve) Run() error {
 		Password: string(c.Password), WritePassword: string(c.WritePassword), ReadPassword: string(c.ReadPassword), TLSCert: c.TLSCert, TLSKey: c.TLSKey,
 		Mirrors: c.Mirror, MirrorKeys: c.MirrorKeys,
 		Backup: c.Backup, BackupEvery: time.Duration(c.BackupEvery), BackupKeep: int(c.BackupKeep),
+		Cluster: laurel.Cluster{
+			Name: c.Node, Secret: string(c.ClusterSecret), Listen: c.ClusterListen, Address: c.ClusterAdvertise, Peers: c.Peers, Join: c.Join,
+			Replica: c.Replica, Advertise: c.Advertise, MaxStaleness: c.MaxStaleness,
+		},
 	})
 	if err != nil {
 		return err

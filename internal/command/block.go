@@ -141,7 +141,7 @@ func (s *Session) awaited(e *entry, t keyspace.Type) bool {
 
 // serveWaiters runs blocked commands for as long as the keys that changed can serve them.
 func (s *Session) serveWaiters() {
-	for done := 0; done < len(s.ready); { // serving may add to it
+	for done := 0; done < len(s.ready) && !s.Following(); { // serving may add to it
 		k := s.ready[done]
 		done++
 		in := s.store.interests[k.stripe()].keys[k]

@@ -44,7 +44,9 @@ func (s *Session) moment() *board.Moment {
 		s.boards = new(boardRoom)
 	}
 	m := &s.boards.Moment
-	m.Replay, m.Patient = s.replay, s.inPlace
+	if m.Replay, m.Patient, m.Logged = s.replay, s.inPlace, 0; s.Following() {
+		m.Logged = s.store.Clock.settled()
+	}
 	m.Begin(s.Now)
 	return m
 }
@@ -91,7 +93,7 @@ func (s *Session) update(e *entry) error {
 			s.announce(e, zsetEvent, "lb.load")
 		}
 	}
-	if !s.replay && b.Advance(m) {
+	if !s.replay && !s.Following() && b.Advance(m) {
 		s.logFacts(e.db)
 		s.log(e.db, []byte("lb.advance"), e.key)
 		s.signal(e, nil)
@@ -106,8 +108,12 @@ const maxTendedRows = 512
 // Tend does a turn's worth of what a locked stripe's boards have to do, and reports whether more may be due.
 func (s *Session) Tend(stripe int) (more bool) {
 	const boardRows = 8 // what a board with little to do counts for
+	due := s.store.Keys[stripe].Alarmed
+	if s.Following() {
+		due, s.Now = s.store.Keys[stripe].Untended, s.store.Clock.settled()
+	}
 	for rows := 0; rows < maxTendedRows; rows += boardRows {
-		db, key, ok := s.store.Keys[stripe].Alarmed(s.Now)
+		db, key, ok := due(s.Now)
 		if !ok {
 			return false
 		}
@@ -115,8 +121,12 @@ func (s *Session) Tend(stripe int) (more bool) {
 			if s.update(e) != nil {
 				break
 			}
-			rows += e.Board().Tend(s.moment())
+			m := s.moment()
+			m.Logged = s.store.Clock.settled()
+			rows += e.Board().Tend(m)
 			e.shard.Rearm(key, &e.Value)
+		} else if s.Following() {
+			return false // it is overdue, and stays until the leader removes it
 		}
 	}
 	return true

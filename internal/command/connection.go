@@ -108,7 +108,11 @@ func hello(s *Session, args [][]byte) error {
 	s.Out.Int(protocol)
 	text("id")
 	s.Out.Int(s.id)
-	text("mode", "standalone", "role", "master", "modules")
+	role := "master"
+	if s.Following() {
+		role = "replica"
+	}
+	text("mode", "standalone", "role", role, "modules")
 	s.Out.Array(0)
 	return nil
 }
@@ -138,6 +142,13 @@ func waitForReplicas(s *Session, args [][]byte) error {
 		return Error("ERR timeout is negative")
 	case int64(ms) > math.MaxInt64-s.Now:
 		return Error("ERR timeout is out of range")
+	case s.Following():
+		return Error("ERR WAIT cannot be used with replica instances.")
+	case s.store.Replicas != nil && !s.inPlace:
+		s.Later(func() {
+			s.Out.Int(s.store.Replicas(s, replicas, time.Duration(min(int64(ms), century.Milliseconds()))*time.Millisecond))
+		})
+		return nil
 	case replicas > 0 && !s.inPlace:
 		return s.block(args, nil, keyspace.None, time.Duration(min(int64(ms), century.Milliseconds()))*time.Millisecond)
 	}

@@ -103,7 +103,7 @@ func randomKey(s *Session, _ [][]byte) error {
 	// Finding a key that is only promised would wait under every lock, so others are tried first.
 	for patience := 100; ; patience-- {
 		n, _ := s.Size(s.db)
-		if n == 0 {
+		if n == 0 || patience < -1000 && s.Following() { // which cannot remove the overdue ones
 			s.Out.Null()
 			return nil
 		}

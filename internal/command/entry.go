@@ -37,7 +37,9 @@ func (s *Session) findIn(db int, key []byte) *entry {
 func (s *Session) fetch(e *entry, db int, key []byte) {
 	e.key, e.db, e.stripe = key, db, keyspace.StripeOf(key)
 	e.shard = s.store.Keys[e.stripe].Shard(db)
-	if e.Value = e.shard.Get(key); s.overdue(e.Deadline) {
+	if e.Value = e.shard.Get(key); s.overdue(e.Deadline) && s.Following() {
+		e.Value = keyspace.Value{}
+	} else if s.overdue(e.Deadline) {
 		e.shard.Set(key, e.Value, keyspace.Value{})
 		e.Value = keyspace.Value{}
 		s.log(db, []byte("del"), key)
@@ -145,7 +147,7 @@ func (s *Session) signal(e *entry, by *hub.Mailbox) {
 
 // Expire removes up to limit overdue keys from a locked stripe, and returns how many.
 func (s *Session) Expire(stripe, limit int) (removed int) {
-	for ; removed < limit; removed++ {
+	for ; removed < limit && !s.Following(); removed++ {
 		db, key, ok := s.store.Keys[stripe].Overdue(s.Now)
 		if !ok {
 			break

@@ -66,10 +66,18 @@ func (s *Session) Prepare(c *Call) {
 	}
 }
 
+// scriptRole is the session's, but a follower can log no script, and keeps everyone's as it does a reader's.
+func (s *Session) scriptRole() Role {
+	if s.Following() {
+		return RoleReader
+	}
+	return s.role
+}
+
 func byBody(s *Session, body []byte) (*script.Script, error) {
-	loaded, isNew, err := s.store.Scripts.load(body, s.compiled, s.role)
+	loaded, isNew, err := s.store.Scripts.load(body, s.compiled, s.scriptRole())
 	s.compiled = compiled{}
-	if isNew && s.role != RoleReader {
+	if isNew && s.scriptRole() != RoleReader {
 		s.written = keyspace.AllStripes
 		s.log(s.db, []byte("script"), []byte("load"), body)
 	}
@@ -81,7 +89,7 @@ func bySHA(s *Session, name []byte) (*script.Script, error) {
 	for i := range min(len(name), shaLen) {
 		lower[i] = toLower(name[i])
 	}
-	if loaded := s.store.Scripts.find(lower[:], s.role); loaded != nil && len(name) == shaLen {
+	if loaded := s.store.Scripts.find(lower[:], s.scriptRole()); loaded != nil && len(name) == shaLen {
 		return loaded, nil
 	}
 	return nil, errNoScript
@@ -107,6 +115,8 @@ func eval(find func(*Session, []byte) (*script.Script, error), readOnly bool) Ha
 		if flags := sc.Flags; flags.Declared && !flags.NoWrites {
 			if readOnly {
 				return Error("ERR Can not execute a script with write flag using *_ro command.")
+			} else if s.Following() {
+				return s.refusal
 			} else if !flags.AllowOOM && s.store.outOfMemory() {
 				return errOutOfMemory
 			}
@@ -229,6 +239,8 @@ func scriptExists(s *Session, args [][]byte) error {
 func scriptFlush(s *Session, args [][]byte) error {
 	if len(args) > 3 || len(args) == 3 && !Is(args[2], "sync") && !Is(args[2], "async") {
 		return Error("ERR SCRIPT FLUSH only support SYNC|ASYNC option")
+	} else if s.Following() {
+		return s.refusal
 	}
 	s.store.Scripts.flush()
 	s.dirty, s.written = true, keyspace.AllStripes

@@ -26,7 +26,7 @@ func cost(rows *ordered.Rows, n int) int {
 
 // heavy reports whether work on that many rows should be left for later.
 func (s *Session) heavy(rows int) bool {
-	return rows > maxLockedRows && !s.inPlace
+	return rows > maxLockedRows && (!s.inPlace || s.mayDefer)
 }
 
 // Later leaves work to be done when the turn has ended. Only the session's own
@@ -130,7 +130,7 @@ func (s *Session) produceFor(e *entry, p product) {
 	}
 	// Nobody can be served from the key yet.
 	s.ready = slices.DeleteFunc(s.ready, func(k dbKey) bool { return k.db == was.db && k.key == string(was.key) })
-	held := s.awaited(e, p.like.Type)
+	held := !s.replay && s.awaited(e, p.like.Type)
 	if promise.Held = held; held {
 		s.owed = promise
 	}

@@ -29,6 +29,9 @@ var pubsubCommands = []Command{
 // The words of each kind's messages start with these.
 var kindLetters = [...]string{hub.Channel: "", hub.Pattern: "p", hub.ShardChannel: "s"}
 
+// LeaderChannel is where Sentinel's clients hear of a new leader.
+const LeaderChannel = "+switch-master"
+
 // subscriber is a session's subscriptions.
 type subscriber struct {
 	topics        [len(kindLetters)]map[string]struct{}
@@ -65,6 +68,9 @@ func subscribe(kind hub.Kind) Handler {
 				s.topics[kind][string(topic)] = struct{}{}
 				s.store.Hub.Subscribe(s.Mailbox, kind, string(topic))
 				s.subscriptions++
+			}
+			if string(topic) == LeaderChannel {
+				s.Steer()
 			}
 			s.confirm(kind, "subscribe", topic)
 		}

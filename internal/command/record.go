@@ -31,16 +31,20 @@ func (s *Session) log(db int, args ...[]byte) {
 	s.record = r
 }
 
-// A Replayer applies records again. Nothing else may be using its store.
+// A Replayer applies records again. Its caller holds every stripe.
 type Replayer struct {
-	session *Session
-	calls   []Call
-	args    [][]byte
+	*Session
+	live  bool
+	calls []Call
+	args  [][]byte
 }
 
-// NewReplayer returns a Replayer for the store.
-func (st *Store) NewReplayer() *Replayer {
-	return &Replayer{session: &Session{store: st, role: RoleAdmin, turn: turn{replay: true, inPlace: true}}}
+// NewReplayer returns a Replayer for the store. A live one serves a follower: a record's
+// heavy work may be left Unfinished, and it must then be given no other record.
+func (st *Store) NewReplayer(live bool) *Replayer {
+	s := &Session{store: st, role: RoleAdmin, turn: turn{replay: true, inPlace: true}}
+	s.Spill = func() { s.Out.Buf = s.Out.Buf[:0] }
+	return &Replayer{Session: s, live: live}
 }
 
 // Calls that replay looks ahead through at once.
@@ -56,7 +60,7 @@ func (r *Replayer) Replay(record []byte) (int64, error) {
 		record, ok = record[max(n, 0):], ok && n > 0
 		return v
 	}
-	s := r.session
+	s := r.Session
 	s.Begin(int64(next()), keyspace.AllStripes, nil)
 	for ok && len(record) > 0 {
 		r.calls, r.args, s.db = r.calls[:0], r.args[:0], int(record[0])
@@ -73,7 +77,7 @@ func (r *Replayer) Replay(record []byte) (int64, error) {
 				r.calls = append(r.calls, Call{Args: r.args[first:]})
 			}
 		}
-		if err := r.apply(); err != nil {
+		if err := r.run(len(record) == 0); err != nil {
 			return 0, err
 		}
 	}
@@ -83,15 +87,16 @@ func (r *Replayer) Replay(record []byte) (int64, error) {
 	return s.Now, nil
 }
 
-func (r *Replayer) apply() error {
-	s := r.session
+func (r *Replayer) run(ends bool) error {
+	s := r.Session
 	var previous *Call
 	for i := range r.calls {
 		s.Plan(&r.calls[i], previous)
 		previous = &r.calls[i]
 	}
 	s.lookAhead(r.calls)
-	for _, c := range r.calls {
+	for i, c := range r.calls {
+		s.mayDefer = r.live && ends && i == len(r.calls)-1
 		if c.err == nil {
 			c.err = s.apply(c.command, c.Args)
 		}
@@ -101,7 +106,7 @@ func (r *Replayer) apply() error {
 		if c.err != nil {
 			return fmt.Errorf("the logged command %q fails on replay: %w", quoted(c.Args[0], maxNameBytes), c.err)
 		}
-		s.Out.Buf = s.Out.Buf[:0]
+		s.Out.Buf, s.ready = s.Out.Buf[:0], s.ready[:0]
 	}
 	return nil
 }

@@ -18,6 +18,7 @@ type Link struct {
 	Wake   func() // says that a blocked command is served, or that the mailbox has something; called under locks
 	Spill  func() // may send Out early, during a long reply; called under none
 	HangUp func() // called by other sessions
+	Stop   func() // is HangUp, after the replies that are owed
 
 	// Buffers returns the bytes that hold requests, and those of replies that are queued. Other sessions call it.
 	Buffers func() (in, out int)
@@ -43,6 +44,7 @@ type Session struct {
 	last    *Command // pipelines repeat a command, and this is quicker than the table
 	shown   shown
 	labels
+	steering
 	subscriber
 	transaction
 	watching

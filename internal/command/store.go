@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/laurel/laurel/internal/hub"
 	"github.com/laurel/laurel/internal/keyspace"
@@ -25,6 +26,9 @@ type Store struct {
 
 	// TryLock is the engine's. It locks a stripe for the calling session's turn, unless that would wait.
 	TryLock func(stripe int) bool
+
+	// Replicas is a cluster's, for WAIT. Under no lock, it waits until so many other nodes have the session's writes, and counts them.
+	Replicas func(s *Session, wanted int, timeout time.Duration) int
 
 	interests [keyspace.StripeCount]interests
 	slowLog   slowLog

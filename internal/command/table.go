@@ -53,6 +53,7 @@ const (
 	Unseen                            // is not shown by MONITOR
 	WhileSubscribed                   // is allowed to a RESP2 subscriber
 	WhileBusy                         // is allowed while a script runs for too long
+	WhileUnsound                      // is allowed while the node has no data to trust
 	Roams                             // may read keys that Keys does not name; see reach
 	beforeAuth                        // is allowed to a client that has no role
 	replayed                          // is only ever read from the log

@@ -23,9 +23,10 @@ type turn struct {
 	Outbox hub.Outbox // for the engine to deliver once the record is logged
 
 	held     keyspace.Stripes
-	refusal  error // why the log takes no writes, if it does not
+	refusal  *Refusal // nil if there is none
 	replay   bool
 	inPlace  bool // nothing may block or be left for later
+	mayDefer bool // but heavy work may, as it ends a follower's record
 	scripted bool
 	serving  *Session // whose blocked command is being run
 	dirty    bool     // the running command has changed data
@@ -56,8 +57,11 @@ type turn struct {
 }
 
 // Begin starts a turn.
-func (s *Session) Begin(now int64, held keyspace.Stripes, refusal error) {
+func (s *Session) Begin(now int64, held keyspace.Stripes, refusal *Refusal) {
 	s.Now, s.held, s.refusal, s.recent.shard, s.spent, s.again = now, held, refusal, nil, 0, false
+	if held != 0 {
+		s.useData()
+	}
 }
 
 // Run runs planned calls, whose stripes are locked, and returns how many. It
@@ -136,8 +140,10 @@ func (s *Session) admit(c *Call) error {
 			"are allowed in this context", c.command.Name)
 	case s.monitoring && (c.command.Keys != Keys{} || c.command.Flags&(Writes|Publishes) != 0):
 		return Error("ERR Replica can't interact with the keyspace")
+	case s.Unsound() && c.Stripes != 0 && c.Flags&(Writes|WhileUnsound) == 0:
+		return s.refusal.Reads
 	case s.queueing && c.command.Flags&Control == 0:
-		if s.store.outOfMemory() {
+		if s.store.outOfMemory() && !s.Following() {
 			return errOutOfMemory // the queue itself takes memory
 		}
 		return s.admitWrite(c.command.Flags, 0)
@@ -148,14 +154,18 @@ func (s *Session) admit(c *Call) error {
 // admitWrite refuses a write if there may be no room for it.
 func (s *Session) admitWrite(flags Flags, stripes keyspace.Stripes) error {
 	switch {
+	case flags&Writes != 0 && s.Following():
+		return s.refusal
 	case flags&deletes != Writes || s.load != nil:
 		return nil
 	case flags&steady == Writes && s.store.outOfMemory():
 		return errOutOfMemory
 	case s.store.Keys.Full(stripes):
 		return errStripeFull
+	case s.refusal != nil:
+		return s.refusal
 	}
-	return s.refusal
+	return nil
 }
 
 // call runs a command for the client, a transaction or a script, and writes its reply.

@@ -7,6 +7,7 @@
 package engine
 
 import (
+	"errors"
 	"math/bits"
 	"sync"
 	"sync/atomic"
@@ -16,12 +17,13 @@ import (
 	"github.com/laurel/laurel/internal/keyspace"
 )
 
-// A Log keeps records in order. A position is a record's number.
+// A Log keeps records in order. Their positions never fall, and mean something only to this Log.
 type Log interface {
-	Admit() error                // nil while there is room for writes
+	Admit() error                // nil while there is room for writes; a *command.Refusal may refuse more
 	Append(record []byte) uint64 // copies the record, and never waits
-	Cut() uint64                 // the last position, for a snapshot
-	Durable() uint64
+	Confirm() uint64             // a position that, once durable, shows that what has just been read was the latest
+	Holds(position uint64) bool  // whether it is durable
+	Durable() uint64             // a count of what is durable, the same on every node that has as much
 	Wait(position uint64) error
 	Hurry(position uint64) error // Wait, without giving others a turn first where that saves little
 }
@@ -207,11 +209,21 @@ func (e *Engine) unlock(stripes keyspace.Stripes) {
 }
 
 func (e *Engine) begin(s *command.Session, held keyspace.Stripes) {
-	var refusal error
-	if err := e.log.Admit(); err != nil {
-		refusal = command.Error("MISCONF " + err.Error())
+	if refusal := e.refusal(); refusal != nil && refusal.Follows {
+		s.Begin(e.Store.Clock.Peek(), held, refusal)
+	} else {
+		s.Begin(e.Store.Clock.Now(), held, refusal)
 	}
-	s.Begin(e.Store.Clock.Now(), held, refusal)
+}
+
+func (e *Engine) refusal() *command.Refusal {
+	err := e.log.Admit()
+	if err == nil {
+		return nil
+	} else if refusal, ok := errors.AsType[*command.Refusal](err); ok {
+		return refusal
+	}
+	return &command.Refusal{Writes: command.Error("MISCONF " + err.Error())}
 }
 
 // end logs a turn's writes, and unlocks. A turn that only read must still wait for what it read.
@@ -219,9 +231,12 @@ func (e *Engine) end(s *command.Session) {
 	held := s.Held()
 	if record, written := s.End(); len(record) > 0 {
 		s.Position = e.log.Append(record)
+		e.Store.Clock.Log(s.Now)
 		for i := range written.Each() {
 			e.stripes[i].position = s.Position
 		}
+	} else if held != 0 && !s.Following() {
+		s.Position = max(s.Position, e.log.Confirm())
 	}
 	for i := range held.Each() {
 		s.Position = max(s.Position, e.stripes[i].position)
@@ -256,7 +271,10 @@ func (e *Engine) Release(s *command.Session) {
 }
 
 // Durable reports whether replies that depend on a position may be sent.
-func (e *Engine) Durable(position uint64) bool { return position <= e.log.Durable() }
+func (e *Engine) Durable(position uint64) bool { return e.log.Holds(position) }
+
+// Reached returns a token for all that is durable, and so for all that any reply has shown.
+func (e *Engine) Reached() uint64 { return e.log.Durable() }
 
 // Wait waits until a position is durable. After an error, those replies must never be sent.
 func (e *Engine) Wait(position uint64) error {

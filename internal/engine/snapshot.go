@@ -8,32 +8,42 @@ import (
 	"github.com/laurel/laurel/internal/keyspace"
 )
 
-// Snapshot writes all the data as it stood at the position that it returns.
-// Commands go on meanwhile. Only one snapshot may be taken at a time.
-func (e *Engine) Snapshot(w keyspace.SnapshotWriter) (position uint64, err error) {
+// Snapshot writes all the data as it stood when it called at, which it does while no command runs. Commands go on meanwhile.
+func (e *Engine) Snapshot(w keyspace.SnapshotWriter, at func()) error {
 	var now int64
 	var writeScripts func(io.Writer) error
-	picture := e.Picture(func() { position, now, writeScripts = e.log.Cut(), e.Store.Clock.Last(), e.Store.Scripts.Picture() })
+	picture := e.Picture(func() {
+		now, writeScripts = e.Store.Clock.Last(), e.Store.Scripts.Picture()
+		at()
+	})
 	// The picture is written even after an error, as that is what closes it.
-	return position, errors.Join(binary.Write(w, binary.LittleEndian, now), writeScripts(w), picture.Write(w, newPacer()))
+	return errors.Join(binary.Write(w, binary.LittleEndian, now), writeScripts(w), picture.Write(w, newPacer()))
 }
 
-// Restore reads a snapshot into a new engine.
+// Restore reads a snapshot into an engine that is new, or empty. It holds no lock while it reads.
 func (e *Engine) Restore(r keyspace.SnapshotReader) error {
 	var now int64
 	if err := binary.Read(r, binary.LittleEndian, &now); err != nil {
 		return err
-	}
-	e.Store.Clock.Advance(now)
-	if err := e.Store.Scripts.Restore(r); err != nil {
+	} else if err := e.Store.Scripts.Restore(r); err != nil {
 		return err
 	}
-	return e.Store.Keys.Restore(r)
+	keys := new(keyspace.Keyspace)
+	if err := keys.Restore(r); err != nil {
+		keys.Free()
+		return err
+	}
+	e.Pause(func() {
+		e.Store.Clock.Set(now)
+		e.Store.Clock.Log(0) // the snapshot's time may be later than its last record's
+		e.Store.Keys.Adopt(keys)
+	})
+	return nil
 }
 
 // Replayer returns a function that applies the log's records, in order, before Attach.
 func (e *Engine) Replayer() func(record []byte) error {
-	r := e.Store.NewReplayer()
+	r := e.Store.NewReplayer(false)
 	return func(record []byte) error {
 		now, err := r.Replay(record)
 		e.Store.Clock.Advance(now)

@@ -41,6 +41,12 @@ func (j *Journal) Cut() uint64 {
 // Durable returns the position up to which every record is durable.
 func (j *Journal) Durable() uint64 { return j.durable.Load() }
 
+// Holds reports whether a position is durable.
+func (j *Journal) Holds(position uint64) bool { return position <= j.Durable() }
+
+// Confirm returns no position to wait for: nobody else writes this log, so a read is never out of date.
+func (j *Journal) Confirm() uint64 { return 0 }
+
 // Wait returns once position, which came from Append or Cut, is durable. It
 // outwaits a full disk, and fails only after Close or a fatal error.
 //

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"path/filepath"
 )
 
 // The identity is a small file that belongs to a cluster's node. It outlasts Empty.
@@ -46,4 +47,9 @@ func (j *Journal) WriteIdentity(identity []byte) error {
 // Empty removes the snapshot and the log from a folder that is not open.
 func Empty(o Options) error {
 	return withFolder(o, func(d *folder, _ Options) error { return d.empty() })
+}
+
+// NoIdentity is the error for a folder that ought to have one.
+func NoIdentity(o Options) error {
+	return &Damage{Path: filepath.Join(o.Dir, identityName.String()), remedy: remedy}
 }

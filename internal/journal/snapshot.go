@@ -37,6 +37,20 @@ func (j *Journal) BeginSnapshot() (*SnapshotWriter, error) {
 	return &SnapshotWriter{journal: j, stream: stream, images: map[uint64]fingerprint{}}, nil
 }
 
+// Save takes a whole snapshot. write calls cut at the moment that it pictures.
+func (j *Journal) Save(write func(w *SnapshotWriter, cut func()) error) error {
+	w, err := j.BeginSnapshot()
+	if err != nil {
+		return err
+	}
+	defer w.Abort()
+	var position uint64
+	if err := write(w, func() { position = j.Cut() }); err != nil {
+		return err
+	}
+	return w.Commit(position)
+}
+
 func (j *Journal) nextName(k kind) fileName {
 	j.lastID++
 	return fileName{k, j.lastID}

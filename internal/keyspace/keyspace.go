@@ -96,3 +96,26 @@ func (k *Keyspace) Free() {
 		k[i] = Stripe{}
 	}
 }
+
+// Adopt takes over the data of a keyspace that nothing else has seen. Its own must have been flushed.
+func (k *Keyspace) Adopt(other *Keyspace) {
+	for i := range k {
+		for db, shard := range other[i].shards {
+			if k[i].shards[db] = shard; shard != nil {
+				shard.stripe = &k[i]
+			}
+		}
+	}
+}
+
+// Len returns the number of keys in all the databases.
+func (k *Keyspace) Len() (n int) {
+	for i := range k {
+		for _, shard := range k[i].shards {
+			if shard != nil {
+				n += shard.Len()
+			}
+		}
+	}
+	return n
+}

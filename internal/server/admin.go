@@ -25,11 +25,12 @@ type SaveStatus struct {
 
 // Facts are what the server's commands need of the process.
 type Facts struct {
-	Version string
-	Port    int
-	Fsync   string
-	Stop    func() // starts a clean stop, and does not wait for it
-	Backups Backups
+	Version     string
+	Port        int
+	Fsync       string
+	Replication func() []any // INFO's names and values, in turn
+	Stop        func()       // starts a clean stop, and does not wait for it
+	Backups     Backups
 }
 
 type admin struct {
@@ -49,12 +50,11 @@ func (s *Server) AddCommands(facts Facts, saver Saver) {
 		store.Settings.Fix(name, fmt.Sprint(value))
 	}
 	store.Table.Add("Server", []command.Command{
-		{Name: "info", Arity: -1, Role: command.RoleReader, Flags: command.AllKeys, Run: a.info},
+		{Name: "info", Arity: -1, Role: command.RoleReader, Flags: command.AllKeys | command.WhileUnsound, Run: a.info},
 		{Name: "save", Arity: 1, Flags: command.Admin | command.NoMulti, Run: a.save},
 		{Name: "bgsave", Arity: -1, Flags: command.Admin, Run: a.backgroundSave("Background saving started")},
 		{Name: "bgrewriteaof", Arity: 1, Flags: command.Admin, Run: a.backgroundSave("Background append only file rewriting started")},
-		{Name: "lb.backup", Arity: 1, Flags: command.Admin | command.NoMulti, Run: a.backup},
-		{Name: "role", Arity: 1, Role: command.RoleReader, Flags: command.NoScript, Run: role},
+		{Name: "lb.backup", Arity: 1, Flags: command.Admin | command.NoMulti | command.AllKeys, Run: a.backup},
 		{Name: "shutdown", Arity: -1, Flags: command.Admin | command.NoMulti | command.WhileBusy, Run: a.shutDown},
 		{Name: "lastsave", Arity: 1, Role: command.RoleReader, Run: a.lastSave},
 	}...)
@@ -82,14 +82,6 @@ func (a *admin) backgroundSave(started string) command.Handler {
 		s.Out.Status(started)
 		return nil
 	}
-}
-
-func role(s *command.Session, _ [][]byte) error {
-	s.Out.Array(3)
-	s.Out.String("master")
-	s.Out.Int(0)
-	s.Out.Array(0)
-	return nil
 }
 
 // shutDown takes Redis's options, but every answered write is kept whichever is given.

@@ -71,6 +71,7 @@ func (c *conn) serve() {
 		Wake:    c.interrupt,
 		Spill:   func() { c.session.Closing = c.send(true) != nil || c.session.Closing },
 		HangUp:  c.hangUp,
+		Stop:    c.stop,
 		Buffers: func() (int, int) { return int(c.inSize.Load()), c.out.backlog() },
 	})
 	c.noteRole()

@@ -82,7 +82,7 @@ func (a *admin) sections(s *command.Session) []section {
 			"expired_keys", stats.Expired, "evicted_keys", 0, "pubsub_channels", store.Hub.Count(hub.Channel),
 			"pubsub_patterns", store.Hub.Count(hub.Pattern), "pubsubshard_channels", store.Hub.Count(hub.ShardChannel),
 		}},
-		{"Replication", []any{"role", "master", "connected_slaves", 0}},
+		{"Replication", a.Replication()},
 		{"Commandstats", commands},
 		{"Cluster", []any{"cluster_enabled", 0}},
 		{"Keyspace", databases},

@@ -24,10 +24,11 @@ type disk struct {
 	failed        atomic.Bool
 }
 
-func (d *disk) Admit() error         { return nil }
-func (d *disk) Append([]byte) uint64 { return d.last.Add(1) }
-func (d *disk) Cut() uint64          { return d.last.Load() }
-func (d *disk) Durable() uint64      { return d.durable.Load() }
+func (d *disk) Admit() error               { return nil }
+func (d *disk) Append([]byte) uint64       { return d.last.Add(1) }
+func (d *disk) Confirm() uint64            { return 0 }
+func (d *disk) Holds(position uint64) bool { return position <= d.Durable() }
+func (d *disk) Durable() uint64            { return d.durable.Load() }
 
 func (d *disk) Wait(position uint64) error {
 	if d.failed.Load() {

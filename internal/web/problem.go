@@ -40,7 +40,7 @@ func invalid(format string, a ...any) *Problem {
 }
 
 var (
-	errStopping = problem(http.StatusServiceUnavailable, "the server is stopping, and a write may or may not have been kept; send it again with the same id")
+	errStopping = problem(http.StatusServiceUnavailable, "the server is stopping or has ceased to lead, and a write may or may not have been kept; send it again with the same id")
 	errNoRoute  = problem(http.StatusNotFound, "there is no such route; see /openapi.json, and write a slash in a name as %%2F")
 	errTooLarge = problem(http.StatusRequestEntityTooLarge, "a body may have at most 16 MiB; send it in parts")
 )
@@ -50,6 +50,8 @@ var statuses = map[string]int{
 	"NOAUTH": http.StatusUnauthorized, "NOPERM": http.StatusForbidden, "NOBOARD": http.StatusNotFound,
 	"CLOSED": http.StatusConflict, "WRONGTYPE": http.StatusConflict, "RATELIMIT": http.StatusTooManyRequests,
 	"OOM": http.StatusServiceUnavailable, "MISCONF": http.StatusServiceUnavailable, "BUSY": http.StatusServiceUnavailable,
+	"READONLY": http.StatusServiceUnavailable, "LOADING": http.StatusServiceUnavailable, "MASTERDOWN": http.StatusServiceUnavailable,
+	"BEHIND": http.StatusServiceUnavailable,
 }
 
 // problemOf returns an error as a problem. One that is none yet is a command's.

@@ -104,7 +104,7 @@ func (s *session) use(db int) error {
 // start runs commands. The last may be left waiting.
 func (s *session) start(commands ...words) {
 	defer command.EndOnPanic() // net/http would carry on
-	s.Out.Buf, s.calls = s.Out.Buf[:0], s.calls[:0]
+	s.Out.Buf, s.calls, s.Position = s.Out.Buf[:0], s.calls[:0], 0
 	for _, args := range commands {
 		s.calls = append(s.calls, command.Call{Args: args})
 	}
