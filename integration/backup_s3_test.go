@@ -48,7 +48,7 @@ func startS3(t *testing.T) *s3 {
 		"-s3", "-s3.config=" + saved(t, identities), "-s3.port.iceberg=0", "-s3.localSocket=" + filepath.Join(dir, "s3"), "-filer.localSocket=" + filepath.Join(dir, "filer"),
 	}
 	var held []net.Listener // until all are chosen, so that they differ
-	for _, port := range strings.Fields("s3.port s3.port.grpc master.port master.port.grpc volume.port volume.port.grpc filer.port filer.port.grpc") {
+	for port := range strings.FieldsSeq("s3.port s3.port.grpc master.port master.port.grpc volume.port volume.port.grpc filer.port filer.port.grpc") {
 		l, err := net.Listen("tcp", anyLoopbackPort)
 		must(t, err)
 		held, args = append(held, l), append(args, fmt.Sprintf("-%s=%d", port, l.Addr().(*net.TCPAddr).Port))

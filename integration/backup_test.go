@@ -80,7 +80,8 @@ func (p *process) measure(what string) {
 		peak = max(peak, p.peakMiB())
 	}
 	p.wantExit(0)
-	p.t.Logf("%s: %v, %d MiB at most", what, time.Since(began).Round(10*time.Millisecond), peak)
+	cpu := p.cmd.ProcessState.UserTime() + p.cmd.ProcessState.SystemTime()
+	p.t.Logf("%s: %.2f s, %.2f s of CPU, %d MiB at most", what, time.Since(began).Seconds(), cpu.Seconds(), peak)
 }
 
 // backUpUnderLoad has transactions add to members all over a board and to a counter.

@@ -86,11 +86,11 @@ func take(ctx context.Context, to store, file string, source Source, meter Meter
 	if err != nil {
 		return Backup{}, err
 	}
-	release := sync.OnceValue(archive.Close)
+	release := sync.OnceFunc(func() { archive.Close() })
 	defer release()
 	b := Backup{to.path(file), archive.Size()}
 	err = to.put(ctx, file, watch(ctx, archive, meter("storing", b.Size)), b.Size, func(stored io.Reader) error {
-		_ = release() // its files need not outlast the upload
+		release() // its files need not outlast the upload
 		if err := journal.VerifyArchive(watch(ctx, stored, meter("verifying", b.Size))); err != nil {
 			return fmt.Errorf("reading it back: %w", err)
 		}

@@ -86,14 +86,16 @@ func (b bucket) put(ctx context.Context, file string, r io.Reader, size int64, v
 
 func (b bucket) open(ctx context.Context, file string) (Archive, error) {
 	body, info, _, err := minio.Core{Client: b.client}.GetObject(ctx, b.name, b.prefix+file, minio.GetObjectOptions{})
-	if minio.ToErrorResponse(err).Code == minio.NoSuchKey {
+	switch {
+	case minio.ToErrorResponse(err).Code == minio.NoSuchKey:
 		return nil, fs.ErrNotExist
-	} else if err != nil {
+	case err != nil:
 		return nil, err
-	} else if info.Size == 0 { // SeaweedFS answers so for a prefix
+	case info.Size == 0: // SeaweedFS answers so for a prefix
 		return nil, errors.Join(fs.ErrNotExist, body.Close())
+	default:
+		return Sized(body, info.Size), nil
 	}
-	return Sized(body, info.Size), nil
 }
 
 func (b bucket) list(ctx context.Context) (files []string, err error) {
