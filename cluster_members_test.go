@@ -54,7 +54,7 @@ func TestLoneServerGrowsIntoAClusterAndBack(t *testing.T) {
 	for _, n := range all {
 		n.kill()
 	}
-	leader.config.Cluster.Name = "other"
+	leader.config.Cluster.Name, leader.config.Cluster.Peers = "other", nil
 	leader.refused("; start it with --node")
 	leader.config.Cluster = Cluster{}
 	leader.refused("belongs to a node of a cluster")

@@ -30,6 +30,8 @@ var suites = []suite{
 	{"import", (*bench).importFile},
 	{"http", (*bench).http},
 	{"streams", (*bench).streams},
+	{"cluster", (*bench).cluster},
+	{"join", (*bench).join},
 	{"memory", (*bench).memory},
 	{"cores", (*bench).cores},
 }
