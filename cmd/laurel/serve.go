@@ -1,13 +1,9 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -92,9 +88,8 @@ func (s *size) UnmarshalText(text []byte) error {
 }
 
 func (c serve) Run() error {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := interruptible() // a second signal loses nothing
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once, which loses nothing
 	server, err := laurel.Start(ctx, laurel.Config{
 		Data: c.Data, Listen: c.Listen, HTTP: c.HTTP, Fsync: c.Fsync, Clock: c.Clock, MaxMemory: int64(c.MaxMemory),
 		Password: string(c.Password), WritePassword: string(c.WritePassword), ReadPassword: string(c.ReadPassword), TLSCert: c.TLSCert, TLSKey: c.TLSKey,
