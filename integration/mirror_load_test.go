@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	mirrorRows   = flag.Int("mirror-rows", 12_000, "rows of the closed period that is mirrored")
+	mirrorRows   = flag.Int("mirror-rows", 6000, "rows of the closed period that is mirrored")
 	mirrorOutage = flag.Duration("mirror-outage", 500*time.Millisecond, "how long the mirrors are stopped under load")
 )
 

@@ -289,6 +289,9 @@ func (d *Definition) checkBounds() (err error) {
 // DefaultMirror is what a definition's mirror leaves out, and what sorted sets have.
 var DefaultMirror = Mirror{Top: new(1000), Every: new(Duration(10_000))}
 
+// MaxMirroredWindowBytes bounds the name of a mirrored board's window, which is part of a key in SQL.
+const MaxMirroredWindowBytes = 200
+
 func (d *Definition) completeMirror() error {
 	m := d.Mirror
 	if m == nil {
@@ -299,6 +302,8 @@ func (d *Definition) completeMirror() error {
 		return errorf("mirror.top is %d, but must be from 1 to %d", *m.Top, maxMirrorTop)
 	case *m.Every < minMirrorEvery:
 		return errorf("mirror.every must be %s or longer", minMirrorEvery)
+	case slices.ContainsFunc(d.windowNames(), func(name string) bool { return len(name) > MaxMirroredWindowBytes }):
+		return errorf("on a board with mirror, a window's name may have at most %d bytes", MaxMirroredWindowBytes)
 	}
 	return nil
 }

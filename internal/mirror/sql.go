@@ -4,7 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/laurel/laurel/internal/board"
 )
@@ -151,8 +153,8 @@ const (
 )
 
 func (d *database) define(ctx context.Context, c claim, k key, definition string) error {
-	if err := checkLength("board", k.name, maxBoardRunes); err != nil {
-		return err
+	if n := utf8.RuneCountInString(k.name); n > maxBoardRunes {
+		return unfit{fmt.Errorf("the name has %d characters, but may have at most %d in SQL; rename the key", n, maxBoardRunes)}
 	}
 	return d.transact(ctx, c,
 		d.step(ctx, "DELETE FROM laurel_boards"+ofBoard, k.db, k.name),
@@ -184,9 +186,6 @@ func (d *database) clear(ctx context.Context, k key, s slot) step {
 }
 
 func (d *database) replace(ctx context.Context, c claim, k key, l *list, rows batches) error {
-	if err := checkLength("window", l.Window, maxWindowRunes); err != nil {
-		return err
-	}
 	fill := func() error {
 		before := 0
 		for batch, err := range rows {

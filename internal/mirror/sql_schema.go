@@ -7,25 +7,16 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/laurel/laurel/internal/board"
 )
 
-// At four bytes each, these fit the 2,704 bytes of an index's entry in PostgreSQL, and the 3,072 in MySQL.
-const (
-	maxBoardRunes  = 400
-	maxWindowRunes = 200
-)
-
-func checkLength(what, name string, most int) error {
-	if n := utf8.RuneCountInString(name); n > most {
-		return unfit{fmt.Errorf("the %s's name has %d characters, but may have at most %d in SQL; give it a shorter one", what, n, most)}
-	}
-	return nil
-}
+// With a window's name, and at four bytes each, these fit the 2,704 bytes of an index's entry in PostgreSQL, and the 3,072 in MySQL.
+const maxBoardRunes = 400
 
 var (
 	boardColumns = fmt.Sprintf("db INTEGER NOT NULL, board VARCHAR(%d) {exact} NOT NULL, ", maxBoardRunes)
-	listColumns  = boardColumns + fmt.Sprintf("window_name VARCHAR(%d) {exact} NOT NULL, {period} VARCHAR(20) {exact} NOT NULL, ", maxWindowRunes)
+	listColumns  = boardColumns + fmt.Sprintf("window_name VARCHAR(%d) {exact} NOT NULL, {period} VARCHAR(20) {exact} NOT NULL, ", board.MaxMirroredWindowBytes)
 )
 
 // {exact} is a collation that tells case and trailing spaces apart.

@@ -51,14 +51,15 @@ type holding struct {
 	versions   map[slot]string
 }
 
-func newHolding() *holding { return &holding{versions: map[slot]string{}} }
+// newHolding has a definition that equals no real one.
+func newHolding() *holding { return &holding{definition: "unknown", versions: map[slot]string{}} }
 
 // A list is the standings of one period or window.
 type list struct {
-	Window string     `json:"window,omitzero"`
-	Period string     `json:"period,omitzero"`
-	Start  *time.Time `json:"starts_at,omitzero"`
-	End    *time.Time `json:"ends_at,omitzero"`
+	Window string     `json:"window,omitempty"`
+	Period string     `json:"period,omitempty"`
+	Start  *time.Time `json:"starts_at,omitempty"`
+	End    *time.Time `json:"ends_at,omitempty"`
 	Total  int        `json:"total_rows"`
 	Held   int        `json:"held_rows"`
 	AsOf   time.Time  `json:"as_of"` // by the server's clock
@@ -71,10 +72,10 @@ type row struct {
 	Place     int               `json:"place"`
 	Member    string            `json:"member"`
 	Score     string            `json:"score"`
-	ReachedAt *time.Time        `json:"reached_at,omitzero"`
-	Arrival   int64             `json:"arrival,omitzero"`
-	Segments  map[string]string `json:"segments,omitzero"`
-	Meta      *string           `json:"meta,omitzero"`
+	ReachedAt *time.Time        `json:"reached_at,omitempty"`
+	Arrival   int64             `json:"arrival,omitempty"`
+	Segments  map[string]string `json:"segments,omitempty"`
+	Meta      *string           `json:"meta,omitempty"`
 }
 
 // batches are a list's rows, the best first.
