@@ -44,7 +44,7 @@ type job struct {
 
 func newCopier(config Config, due *atomic.Pointer[time.Time]) *copier {
 	c := &copier{
-		from: source{newSession(config), config.Keys}, lease: lease{marks: marks{newSession(config)}},
+		from: source{session: newSession(config), patterns: config.Keys}, lease: lease{marks: marks{newSession(config)}},
 		logger: config.Logger, jobs: map[key]*job{}, surveyAt: time.Now(), due: due,
 	}
 	c.due.Store(new(c.surveyAt))
@@ -97,7 +97,7 @@ func earlier(a, b time.Time) time.Time {
 
 func (c *copier) survey(ctx context.Context) error {
 	start := time.Now()
-	found, err := c.from.discover(func(k key) bool { return c.jobs[k] != nil })
+	found, err := c.from.discover(ctx, func(k key) bool { return c.jobs[k] != nil })
 	if err != nil {
 		return err
 	}

@@ -37,6 +37,7 @@ func mysqlAt(u *url.URL) (connector, error) {
 
 var mysqlDialect = &dialect{
 	begin:        []string{"SET wait_timeout = " + idleSeconds, "BEGIN"},
+	commit:       []string{"COMMIT", "SET wait_timeout = DEFAULT"},
 	beginReading: []string{"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", "START TRANSACTION READ ONLY"},
 	bind:         func(query string) string { return query },
 

@@ -23,6 +23,7 @@ func postgresAt(u *url.URL) (connector, error) {
 
 var postgresDialect = &dialect{
 	begin:        []string{"BEGIN; SET LOCAL idle_in_transaction_session_timeout = '" + idleSeconds + "s'"},
+	commit:       []string{"COMMIT"},
 	beginReading: []string{"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"},
 
 	bind: func(query string) string {

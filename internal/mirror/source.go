@@ -1,6 +1,7 @@
 package mirror
 
 import (
+	"context"
 	"errors"
 	"iter"
 	"slices"
@@ -14,10 +15,21 @@ import (
 type source struct {
 	*session
 	patterns []string
+	rested   time.Time
+}
+
+// A long search rests after this much work, so that requests on the same core get through.
+const workSlice = 500 * time.Microsecond
+
+func (s *source) pace() {
+	if time.Since(s.rested) > workSlice {
+		time.Sleep(workSlice)
+		s.rested = time.Now()
+	}
 }
 
 // discover finds the keys to mirror, besides those that are known.
-func (s *source) discover(known func(key) bool) (found []key, err error) {
+func (s *source) discover(ctx context.Context, known func(key) bool) (found []key, err error) {
 	r, err := s.do(s.db, "LB.MIRROR", "BOARDS")
 	if err != nil {
 		return nil, err
@@ -29,12 +41,13 @@ func (s *source) discover(known func(key) bool) (found []key, err error) {
 		}
 	}
 	found = slices.DeleteFunc(found, func(k key) bool {
+		s.pace()
 		s.run(k.db, "LB.MIRROR", "LISTS", unescape(k.name))
 		return s.output().null()
 	})
 	for db := range keyspace.Databases {
 		for _, pattern := range s.patterns {
-			for cursor := ""; cursor != "0"; {
+			for cursor := ""; cursor != "0" && ctx.Err() == nil; s.pace() {
 				s.run(db, "SCAN", cursor, "MATCH", pattern, "TYPE", "zset", "COUNT", "1000")
 				r := s.output()
 				if err := r.refusal(); err != nil {
@@ -50,7 +63,7 @@ func (s *source) discover(known func(key) bool) (found []key, err error) {
 			}
 		}
 	}
-	return found, nil
+	return found, ctx.Err()
 }
 
 // An outline is what a mirror should have of one key.

@@ -17,7 +17,7 @@ const idleSeconds = "15"
 
 // A dialect is what differs between MySQL and PostgreSQL.
 type dialect struct {
-	begin, beginReading []string
+	begin, commit, beginReading []string
 
 	// types returns what the schema's placeholders stand for.
 	types func(ctx context.Context, d *database) (*strings.Replacer, error)
@@ -84,7 +84,7 @@ func (d *database) query(ctx context.Context, into []any, use func(), query stri
 	return rows.Err()
 }
 
-func (d *database) start(ctx context.Context, statements []string) error {
+func (d *database) say(ctx context.Context, statements []string) error {
 	for _, statement := range statements {
 		if err := d.exec(ctx, statement); err != nil {
 			return err
@@ -103,7 +103,7 @@ func (d *database) holder(ctx context.Context) (c claim, err error) {
 // transact locks the claim until it commits, so a handover comes wholly before it or after it.
 func (d *database) transact(ctx context.Context, under claim, steps ...step) error {
 	var holder claim
-	if err := d.start(ctx, d.begin); err != nil {
+	if err := d.say(ctx, d.begin); err != nil {
 		return err
 	} else if err := d.query(ctx, []any{&holder.id, &holder.mark}, nil, selectClaim+" FOR UPDATE"); err != nil {
 		return err
@@ -115,7 +115,7 @@ func (d *database) transact(ctx context.Context, under claim, steps ...step) err
 			return err
 		}
 	}
-	return d.exec(ctx, "COMMIT")
+	return d.say(ctx, d.commit)
 }
 
 func (d *database) handOver(ctx context.Context, from, to claim) error {

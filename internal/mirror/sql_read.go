@@ -8,7 +8,7 @@ import (
 )
 
 func (d *database) read(ctx context.Context, visit func(*contents) error) error {
-	if err := d.start(ctx, d.beginReading); err != nil {
+	if err := d.say(ctx, d.beginReading); err != nil {
 		return err
 	}
 	var boards []*contents
