@@ -110,7 +110,7 @@ func TestMigrateIntoAFullServer(t *testing.T) {
 
 func TestMigrateWhileAnApplicationWritesToBoth(t *testing.T) {
 	for rule, writes := range map[string][]string{
-		"max":     {"ZADD big GT N m#", "ZADD z# GT N ann", "HSET profiles f# N", "SADD seen N"},
+		"max":     {"ZADD big GT N m#", "ZADD z# GT N ann", "HSET profiles new# N", "SADD seen N"},
 		"replace": {"ZINCRBY big 1 m#", "ZREM big m#", "INCR count#", "HINCRBY profiles f# 1", "RPUSH log# N", "DEL z#"},
 	} {
 		t.Run(rule, func(t *testing.T) {
@@ -122,19 +122,23 @@ func TestMigrateWhileAnApplicationWritesToBoth(t *testing.T) {
 			}
 			p := laurel.migrate(source.addr, "--merge", rule)
 			for ; !p.exited(); time.Sleep(200 * time.Microsecond) {
-				line := strings.NewReplacer("#", fmt.Sprint(random.IntN(500)), "N m", fmt.Sprint(random.IntN(1000), " m"), " N", fmt.Sprint(" ", random.IntN(1000))).Replace(writes[random.IntN(len(writes))])
+				line := strings.NewReplacer("#", fmt.Sprint(random.IntN(500)), " N", fmt.Sprint(" ", random.IntN(1000))).Replace(writes[random.IntN(len(writes))])
 				s.lines(line)
 				l.lines(line)
 			}
-			// A write that is held up between the two sides may be reported, but no damage may go unreported.
-			named := p.stdout()
-			got := contents(t, laurel)
+			wantPrinted(t, p.stdout(), "Compared")
+			got, wrong := contents(t, laurel), 0
 			for key, want := range contents(t, source) {
-				if got[key] != want && (rule == "max" || !strings.Contains(named, key)) {
-					t.Errorf("%s is %q, want %q; it printed %s", key, clip(got[key]), clip(want), named)
+				if got[key] != want {
+					wrong++
 				}
 			}
-			wantPrinted(t, named, "Compared")
+			// An increment that is held up between the two sides while its key is last mended counts twice.
+			if most := map[string]int{"max": 0, "replace": 2}[rule]; wrong > most {
+				t.Errorf("%d keys differ, want at most %d; it printed %s", wrong, most, clip(p.stdout()))
+			}
+			laurel.migrate(source.addr, "--merge", rule).wantFindings()
+			wantSameContents(t, laurel, source)
 		})
 	}
 }

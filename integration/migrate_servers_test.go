@@ -80,7 +80,7 @@ func (p *process) wantFindings(want ...string) {
 		}
 	}
 	slices.Sort(got)
-	if slices.Sort(want); !slices.Equal(got, want) {
+	if want = slices.Sorted(slices.Values(want)); !slices.Equal(got, want) {
 		p.t.Fatalf("it found\n%.4000s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
 	}
 }

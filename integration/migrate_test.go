@@ -11,7 +11,10 @@ import (
 	"github.com/laurel/laurel/internal/testclient"
 )
 
-const farOff = "4102444800123"
+const (
+	farOff      = "4102444800123"
+	leastRights = "~* +@read +@connection +@transaction +info +time" // as the manual gives them
+)
 
 // everyKind makes small and large values of each type, with awkward names and contents.
 func everyKind(smallKeys int) [][]string {
@@ -91,8 +94,9 @@ func TestMigrateFromRedisCluster(t *testing.T) {
 	nodes, laurel := startRedisCluster(t), startLaurel(t, serveFlags{})
 	for _, node := range nodes {
 		dial(t, node).all(everyKind(600)...)
+		dial(t, node).lines("ACL SETUSER mover on >secret " + leastRights + " +cluster|slots")
 	}
-	laurel.migrate(nodes[1].addr).wantFindings()
+	laurel.migrate("mover:secret@" + nodes[1].addr).wantFindings()
 	wantSameContents(t, laurel, nodes...)
 
 	dial(t, laurel).lines("MSET a 1 b 1 c 1", "SELECT 2", "SET d 1")
@@ -202,7 +206,7 @@ func TestMigrateMerges(t *testing.T) {
 				s.lines("RPUSH l a b", "SET text old", "PEXPIREAT z "+farOff)
 				l.lines("ZADD z 3 up 7 down 2 ours", "HSET h both ours ours 2", "SADD s ours", "RPUSH l c", "SET text new")
 				if p := laurel.migrate(source.addr, "--merge="+rule); rule != "" {
-					p.wantFindings(append([]string{}, c.findings...)...)
+					p.wantFindings(c.findings...)
 				} else {
 					p.wantExit(2)
 					wantPrinted(t, p.stdout()+p.stderr(), "Copied 0 of 5 keys", "5 different", "only with --merge")
@@ -250,7 +254,7 @@ func TestMigrateSignsInAndHidesPasswords(t *testing.T) {
 	secure := unusedPort(t)
 	source := startSource(t, "redis-7.2", "--requirepass", "secret/1", "--tls-port", secure, "--tls-auth-clients", "no",
 		"--tls-cert-file", certificate.CertFile, "--tls-key-file", certificate.KeyFile)
-	dial(t, source).lines("AUTH secret/1", "ACL SETUSER mover on >secret2 ~* +@read +@connection +@transaction +info +time")
+	dial(t, source).lines("AUTH secret/1", "ACL SETUSER mover on >secret2 "+leastRights)
 	c := dial(t, source)
 	c.lines("AUTH secret/1")
 	c.all(everyKind(5)...)
@@ -284,6 +288,17 @@ func TestMigrateSignsInAndHidesPasswords(t *testing.T) {
 			t.Errorf("migrate %s said %q, want a failure with %q and no password", c.line, said, c.want)
 		}
 	}
+}
+
+func TestMigrateNeedsOnlyAWriter(t *testing.T) {
+	t.Setenv("LAUREL_WRITE_PASSWORD", "writer")
+	t.Setenv("LAUREL_READ_PASSWORD", "reader")
+	source, laurel := startRedis(t), startLaurel(t, serveFlags{})
+	dial(t, source).all(everyKind(5)...)
+	laurel.migrate(source.addr, "--password", "reader").wantFailure("NOPERM")
+	laurel.migrate(source.addr, "--password", "writer").wantFindings()
+	laurel.migrate(source.addr, "--password", "writer", "--merge", "replace").wantFindings()
+	laurel.migrate(source.addr, "--password", "reader", "--verify-only").wantFindings()
 }
 
 func TestMigrateShowsProgressOnATerminal(t *testing.T) {

@@ -68,8 +68,8 @@ type Progress struct {
 // A Migration is a source and a Laurel that have been reached.
 type Migration struct {
 	Options
-	laurel *server
-	nodes  []*server // the source, or the masters of its cluster
+	destination *server
+	nodes       []*server // the source, or the masters of its cluster
 
 	mu    sync.Mutex
 	seed  maphash.Seed

@@ -51,9 +51,9 @@ var (
 
 // survey learns what both sides are and hold.
 func (m *Migration) survey(ctx context.Context) (err error) {
-	if m.laurel, err = ask(ctx, "Laurel", m.Laurel); err != nil {
+	if m.destination, err = ask(ctx, "Laurel", m.Laurel); err != nil {
 		return err
-	} else if m.laurel.info["laurel_version"] == "" {
+	} else if m.destination.info["laurel_version"] == "" {
 		return fmt.Errorf("the server at %s is not Laurel; name Laurel with --server", m.Laurel.Addr)
 	}
 	source, err := ask(ctx, "the source", m.Source)
@@ -79,7 +79,7 @@ func (m *Migration) survey(ctx context.Context) (err error) {
 		return errSlotsMoved
 	}
 	for _, node := range nodes {
-		if shift := m.laurel.ahead - node.ahead; shift.Abs() > clockSlack {
+		if shift := m.destination.ahead - node.ahead; shift.Abs() > clockSlack {
 			node.shift = shift
 		}
 	}
@@ -129,10 +129,11 @@ func (s *server) client() *redis.Client {
 func masters(ctx context.Context, seed *server) (nodes []*server, err error) {
 	client := seed.client()
 	defer client.Close()
-	ranges, err := client.ClusterSlots(ctx).Result()
-	if err != nil {
+	layout := redis.NewClusterSlotsCmd(ctx, "CLUSTER", "SLOTS") // its successor, SHARDS, needs Redis 7
+	if err := client.Process(ctx, layout); err != nil {
 		return nil, seed.failed(err)
 	}
+	ranges := layout.Val()
 	slices.SortFunc(ranges, func(a, b redis.ClusterSlot) int { return a.Start - b.Start })
 	seedHost, _, _ := net.SplitHostPort(seed.options.Addr)
 	byAddr, served := map[string]*server{}, 0

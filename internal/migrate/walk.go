@@ -63,7 +63,7 @@ func (m *Migration) walksOfLaurel() (walks []*walk) {
 	}
 	for _, node := range m.nodes {
 		for db, into := range databases {
-			if m.laurel.databases[into].keys > 0 {
+			if m.destination.databases[into].keys > 0 {
 				walks = append(walks, &walk{node: node, db: db, into: into, optional: node.databases[db].keys == 0})
 			}
 		}
@@ -104,7 +104,7 @@ func (w *worker) work(ctx context.Context, job func(*worker) error) (err error) 
 	}
 	defer w.source.close()
 	if w.into < laurelDatabases {
-		if w.laurel, err = w.Migration.laurel.dial(ctx, w.into); err != nil {
+		if w.laurel, err = w.destination.dial(ctx, w.into); err != nil {
 			return err
 		}
 		defer w.laurel.close()
