@@ -2,6 +2,7 @@ package laurel
 
 import (
 	"context"
+	"time"
 
 	"github.com/laurel/laurel/internal/cluster"
 	"github.com/laurel/laurel/internal/engine"
@@ -46,6 +47,8 @@ func save(e *engine.Engine, j *journal.Journal) error {
 
 func (s *Server) closeFolder() error {
 	if s.node != nil {
+		giveUp := time.AfterFunc(stopTimeout, func() { _ = s.journal.Close() }) // it may be waiting on a full disk
+		defer giveUp.Stop()
 		s.node.Close()
 	}
 	return s.journal.Close()

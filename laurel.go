@@ -93,6 +93,9 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 
 // lead does what only one node of a cluster may, until ctx ends.
 func (s *Server) lead(ctx context.Context) {
+	if s.node != nil && s.backups.schedule != nil {
+		s.backups.schedule.Join(s.node.ClusterID()) // each leader goes on with the last one's backups
+	}
 	var duties sync.WaitGroup
 	duties.Go(func() { s.backups.Run(ctx) })
 	duties.Go(func() { s.mirrors.Run(ctx, s.engine) })

@@ -128,6 +128,9 @@ func (s *Schedule) step(ctx context.Context) (wait time.Duration, err error) {
 	return max(s.plan.Every-time.Since(began), time.Millisecond), err
 }
 
+// Join changes the series, between two runs.
+func (s *Schedule) Join(series string) { s.plan.Series = series }
+
 func (s *Schedule) owns(file string) bool {
 	n, ok := parseName(file)
 	return ok && n.series == s.plan.Series

@@ -66,15 +66,19 @@ type Node struct {
 }
 
 func newNode(ctx context.Context, config Config, e *engine.Engine) *Node {
-	n := &Node{ledger: newLedger(), config: config, engine: e, log: &logStore{}, peers: peers{byName: map[string]*peer{}}}
+	n := &Node{ledger: newLedger(), config: config, engine: e, peers: peers{byName: map[string]*peer{}}}
 	n.ctx, n.stop = context.WithCancel(ctx)
 	e.Store.Clock.Shared = true
 	e.Store.Clock.Start()
+	n.log = &logStore{unsynced: make(chan struct{}, 1), leads: func() bool {
+		r := n.raft.Load()
+		return r != nil && r.State() == raft.Leader
+	}}
 	n.identity = &identityFile{ctx: n.ctx, log: n.log}
 	n.machine = &machine{
 		engine: e, log: n.log, ledger: n.ledger, follower: e.NewFollower(), more: make(chan struct{}, 1), check: n.atMarker, fail: n.distrust,
 	}
-	n.snapshots = &snapshots{ctx: n.ctx, machine: n.machine, log: n.log}
+	n.snapshots = &snapshots{ctx: n.ctx, machine: n.machine, log: n.log, rotten: n.rotten}
 	n.following.Store(&command.Refusal{Follows: true, Writes: readOnly + noLeader})
 	return n
 }
@@ -86,7 +90,7 @@ func Open(ctx context.Context, config Config, o journal.Options, e *engine.Engin
 	}
 	n = newNode(context.WithoutCancel(ctx), config, e)
 	defer context.AfterFunc(ctx, n.stop)()
-	if n.port, err = newPort(&n.config, func() string { return clusterID(n.identity.get().Founders) }); err != nil {
+	if n.port, err = newPort(&n.config, n.ClusterID); err != nil {
 		return nil, err
 	}
 	handle(n.port, reportPath, n.serveReport)
@@ -113,6 +117,9 @@ func Open(ctx context.Context, config Config, o journal.Options, e *engine.Engin
 	return n, nil
 }
 
+// ClusterID returns what tells the cluster from any other, or "" until the node belongs to one.
+func (n *Node) ClusterID() string { return clusterID(n.identity.get().Founders) }
+
 // Journal returns the node's data folder.
 func (n *Node) Journal() *journal.Journal { return n.journal }
 
@@ -122,6 +129,7 @@ func (n *Node) Start(resp, http string, lead func(context.Context)) {
 	n.lead = lead
 	n.work.Go(func() { _ = n.port.server.Serve(n.listener) }) // until it is closed
 	n.work.Go(func() { n.machine.run(n.ctx) })
+	n.work.Go(func() { n.log.keepSynced(n.ctx) })
 	n.work.Go(n.run)
 }
 

@@ -13,8 +13,8 @@ import (
 	"github.com/hashicorp/raft"
 )
 
-// A node that would found a cluster by itself first listens for so long, in case one still counts it as a member.
-const claimTimeout = time.Second
+// A node that would found a cluster first listens for so long, in case one still counts it as a member.
+const claimTimeout = 3 * pollInterval
 
 // enrol founds a cluster or joins one, however long that takes. It returns false if ctx ends first.
 func (n *Node) enrol(ctx context.Context) bool {
@@ -24,7 +24,7 @@ func (n *Node) enrol(ctx context.Context) bool {
 			return true
 		}
 		n.fault.Store(unavailable("LOADING", "this node has not joined its cluster yet: "+err.Error()))
-		if err.Error() != last && time.Since(began) > 2*claimTimeout {
+		if err.Error() != last && time.Since(began) > 3*claimTimeout {
 			last = err.Error()
 			n.config.Logger.Warn("waiting to join the cluster", "reason", err)
 		}
@@ -58,7 +58,7 @@ func (n *Node) tryToEnrol(ctx context.Context, unclaimed bool) error {
 		return failure
 	case id.Founders != nil || n.config.Join != "" || n.config.Replica:
 		return errors.New("none of the nodes that it knows has the cluster's data")
-	case len(n.config.Peers) == 1 && !unclaimed:
+	case !unclaimed:
 		return errors.New("it has only just started")
 	}
 	return n.found(nonces, 0)
@@ -184,4 +184,13 @@ func (n *Node) distrust(cause error) {
 		n.config.Logger.Error("this node's data is not sound, so it stops serving, and will load the leader's", "cause", cause)
 	}
 	n.identity.insist(func(id *identity) { id.Unsound = cause.Error() })
+}
+
+// rotten is distrust, unless too few others could take over. The data in memory is then the best that there is.
+func (n *Node) rotten(cause error) {
+	if r := n.raft.Load(); r != nil && voters(r) > 2 {
+		n.distrust(cause)
+	} else {
+		n.config.Logger.Error("this node's snapshot is damaged, so no other can load it", "error", cause)
+	}
 }

@@ -2,8 +2,10 @@ package cluster
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"errors"
+	"math"
 	"slices"
 	"sort"
 	"sync"
@@ -26,9 +28,15 @@ type logStore struct {
 	journal *journal.Journal
 	writing sync.Mutex
 
+	// A leader sends its batches on while it syncs them, which takes one sync off a write's way. Raft
+	// counts them as stored from the start, so whatever acts on its word first calls sync, or minds synced.
+	leads    func() bool
+	unsynced chan struct{}
+
 	mu      sync.Mutex
 	base    uint64 // the snapshot's index
 	last    uint64 // no less than base
+	synced  uint64 // the entries up to this are durable
 	runs    []run
 	recent  []raft.Log
 	weight  int // of recent
@@ -61,6 +69,7 @@ func (s *logStore) recover(record []byte, position uint64) error {
 	// One that is there already was copied for a snapshot that then failed.
 	if e := decodeEntry(record); e.Index > s.last || e.Index > s.base && s.runs[s.runOf(e.Index)].term != e.Term {
 		s.place(&e, position)
+		s.synced = s.last
 	}
 	return nil
 }
@@ -77,15 +86,57 @@ func (s *logStore) place(e *raft.Log, position uint64) {
 	}
 }
 
-// write makes entries durable, and returns the position of the first.
-func (s *logStore) write(entries []*raft.Log) (first uint64, err error) {
+// write appends entries, and returns the position of the first.
+func (s *logStore) write(entries []*raft.Log, durably bool) (first uint64, err error) {
 	var record []byte
 	var position uint64
 	for _, e := range entries {
 		record = appendEntry(record[:0], e)
 		position = s.journal.Append(record)
 	}
-	return position + 1 - uint64(len(entries)), s.journal.Hurry(position)
+	if durably {
+		err = s.journal.Hurry(position)
+	}
+	return position + 1 - uint64(len(entries)), err
+}
+
+// sync returns once the entries up to an index are durable, or all that there are.
+func (s *logStore) sync(index uint64) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	last, edits := s.last, s.edits
+	if min(index, last) <= s.synced {
+		return nil
+	}
+	position := s.positionOf(last)
+	s.mu.Unlock()
+	err := s.journal.Wait(position)
+	if s.mu.Lock(); err == nil && edits == s.edits {
+		s.synced = max(s.synced, last)
+	}
+	return err
+}
+
+func (s *logStore) keepSynced(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.unsynced:
+			_ = s.sync(math.MaxUint64) // a failure is fatal to the journal
+		}
+	}
+}
+
+func (s *logStore) syncedIndex() uint64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.synced
+}
+
+func (s *logStore) positionOf(index uint64) uint64 {
+	r := s.runs[s.runOf(index)]
+	return r.position + index - r.index
 }
 
 func (s *logStore) StoreLog(e *raft.Log) error { return s.StoreLogs([]*raft.Log{e}) }
@@ -93,7 +144,8 @@ func (s *logStore) StoreLog(e *raft.Log) error { return s.StoreLogs([]*raft.Log{
 func (s *logStore) StoreLogs(entries []*raft.Log) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	first, err := s.write(entries)
+	later := s.leads() && !slices.ContainsFunc(entries, func(e *raft.Log) bool { return e.Type != raft.LogCommand })
+	first, err := s.write(entries, !later)
 	if err != nil {
 		return err
 	}
@@ -103,7 +155,12 @@ func (s *logStore) StoreLogs(entries []*raft.Log) error {
 		s.place(e, first+uint64(i))
 		s.recent, s.weight = append(s.recent, *e), s.weight+len(e.Data)+entryOverhead
 	}
-	for s.weight > recentBytes {
+	if later {
+		nudge(s.unsynced)
+	} else {
+		s.synced = s.last
+	}
+	for s.weight > recentBytes && s.recent[0].Index <= s.synced {
 		s.weight -= len(s.recent[0].Data) + entryOverhead
 		s.recent[0], s.recent = raft.Log{}, s.recent[1:]
 	}
@@ -114,16 +171,20 @@ func (s *logStore) StoreLogs(entries []*raft.Log) error {
 func (s *logStore) DeleteRange(from, to uint64) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
+	if err := s.sync(math.MaxUint64); err != nil {
+		return err
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if to > s.base {
 		s.last = max(from-1, s.base)
+		s.synced = min(s.synced, s.last)
 		s.forget()
 	}
 	return nil
 }
 
-// forget drops the entries in memory.
+// forget drops the entries in memory, which must all be synced.
 func (s *logStore) forget() {
 	s.recent, s.weight, s.windows, s.edits = nil, 0, [windowCount][]raft.Log{}, s.edits+1
 }
@@ -155,7 +216,7 @@ func (s *logStore) readWindow(index uint64) error {
 	if i+1 < len(s.runs) {
 		end = min(end, s.runs[i+1].index-1)
 	}
-	from := s.runs[i].position + index - s.runs[i].index
+	from, end := s.positionOf(index), min(end, s.synced)
 	var window []raft.Log
 	weight := 0
 	s.mu.Unlock()
@@ -202,6 +263,9 @@ func (s *logStore) LastIndex() (uint64, error) {
 func (s *logStore) cut(index uint64) (position uint64, err error) {
 	s.writing.Lock()
 	defer s.writing.Unlock()
+	if err := s.sync(math.MaxUint64); err != nil {
+		return 0, err
+	}
 	var kept []*raft.Log
 	for i := index; i < s.lastIndex(); i++ {
 		if kept = append(kept, new(raft.Log)); s.GetLog(i+1, kept[len(kept)-1]) != nil {
@@ -209,7 +273,7 @@ func (s *logStore) cut(index uint64) (position uint64, err error) {
 		}
 	}
 	position = s.journal.Cut()
-	first, err := s.write(kept)
+	first, err := s.write(kept, true)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for i := 0; i < len(kept) && err == nil; i++ {
@@ -229,7 +293,7 @@ func (s *logStore) rebase(index uint64, own bool) {
 		s.forget()
 	}
 	if s.base = index; index == 0 || index >= s.last {
-		s.last, s.runs = index, nil
+		s.last, s.synced, s.runs = index, index, nil
 	} else {
 		s.runs = slices.Delete(s.runs, 0, s.runOf(index+1))
 	}

@@ -95,6 +95,9 @@ func (m *machine) step() bool {
 	default:
 		return false
 	}
+	if errors.Is(err, errStopped) {
+		return false
+	}
 	// An entry is gone only if a snapshot has just come in its place.
 	if m.broken = err != nil && !errors.Is(err, raft.ErrLogNotFound); m.broken {
 		m.loading.Store(true)
@@ -103,9 +106,13 @@ func (m *machine) step() bool {
 	return true
 }
 
+var errStopped = errors.New("the journal takes no more")
+
 func (m *machine) applyNext() error {
 	var e raft.Log
-	if err := m.log.GetLog(m.applied.Load()+1, &e); err != nil {
+	if next := m.applied.Load() + 1; m.log.sync(next) != nil {
+		return errStopped
+	} else if err := m.log.GetLog(next, &e); err != nil {
 		return err
 	}
 	if m.term = e.Term; m.tenure != nil && m.tenure.term != e.Term {

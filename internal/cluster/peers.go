@@ -138,7 +138,12 @@ func (n *Node) Members() []Member {
 	all := append(n.peers.others(), self)
 	slices.SortFunc(all, func(a, b Member) int { return strings.Compare(a.Name, b.Name) })
 	// One that has been cut off or paused may not know yet that it has been replaced.
-	latest := slices.MaxFunc(all, func(a, b Member) int { return int(a.Term) - int(b.Term) }).Term
+	latest := self.Term
+	for _, m := range all {
+		if m.Role == Leader {
+			latest = max(latest, m.Term)
+		}
+	}
 	for i := range all {
 		if all[i].Role == Leader && all[i].Term < latest {
 			all[i].Role = Follower

@@ -32,6 +32,7 @@ type snapshots struct {
 	ctx     context.Context
 	machine *machine
 	log     *logStore
+	rotten  func(error) // a file was found damaged as it was sent
 
 	writing sync.Mutex // held by the one snapshot that is being made
 
@@ -62,7 +63,7 @@ func (s *snapshots) Open(string) (*raft.SnapshotMeta, io.ReadCloser, error) {
 	n, err := decodeNote(archive.Note())
 	head, _ := binary.Append(nil, binary.LittleEndian, n.Mark) // two numbers
 	n.Meta.Size = int64(len(head)) + archive.Size()
-	return &n.Meta, &outgoing{io.MultiReader(bytes.NewReader(head), archive), archive, s.machine.fail}, err
+	return &n.Meta, &outgoing{io.MultiReader(bytes.NewReader(head), archive), archive, s.rotten}, err
 }
 
 type outgoing struct {

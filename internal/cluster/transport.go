@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"math"
 	"net"
 	"slices"
 	"strings"
@@ -58,6 +59,9 @@ func (t *transport) receive() {
 		case <-t.ctx.Done():
 			return
 		case rpc := <-t.NetworkTransport.Consumer():
+			if t.log.sync(math.MaxUint64) != nil { // it may have led until now, and be about to vouch for its entries
+				continue
+			}
 			// Raft refuses entries unless it can read the one before. But all up to a snapshot are committed, and so agree.
 			if a, ok := rpc.Command.(*raft.AppendEntriesRequest); ok {
 				if base, _ := t.log.bounds(); a.PrevLogEntry <= base {
@@ -76,7 +80,7 @@ func (t *transport) receive() {
 // ten seconds, and commit nothing for that long if the node came back as another went.
 func (t *transport) AppendEntries(id raft.ServerID, to raft.ServerAddress, a *raft.AppendEntriesRequest, reply *raft.AppendEntriesResponse) error {
 	// A follower commits as far as it is told or its log goes, even if the end of that is a dead leader's.
-	a.LeaderCommitIndex = min(a.LeaderCommitIndex, a.PrevLogEntry+uint64(len(a.Entries)))
+	a.LeaderCommitIndex = min(a.LeaderCommitIndex, a.PrevLogEntry+uint64(len(a.Entries)), t.log.syncedIndex())
 	for heartbeat := a.PrevLogEntry == 0 && len(a.Entries) == 0; ; {
 		err := t.NetworkTransport.AppendEntries(id, to, a, reply)
 		if err == nil || heartbeat || !sleep(t.ctx, rpcRetry) || !t.leads(a.Term, to) {
