@@ -66,6 +66,9 @@ func TestFollowersComeToTheSameState(t *testing.T) {
 	c := leader.client()
 	c.fill("big", "m", 5000)
 	c.do("LB.CREATE", "b0", boardForm)
+	c.do("LB.CREATE", "loaded")
+	c.expect("LB.LOAD loaded big", ":5000")
+	rest[1].caughtUp(c).expect("LB.TOP loaded COUNT 1", `[[:1 "m4999" "4999"]]`)
 	c.do("SET", "pieces", strings.Repeat("x", 1200<<10))
 	for round := range uint64(3) {
 		var clients sync.WaitGroup

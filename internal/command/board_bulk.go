@@ -76,6 +76,11 @@ func loadSortedSet(s *Session, args [][]byte) error {
 			return err
 		}
 	}
+	if e := s.find(args[1]); s.mayDefer { // a follower's timer does the rest, in slices
+		s.load = nil
+		e.shard.Rearm(e.key, &e.Value)
+		return nil
+	}
 	_ = s.update(s.find(args[1])) // one that has been renamed meanwhile is tended like any other
 	n, ended, err := s.load.Outcome()
 	if !ended {
