@@ -27,6 +27,7 @@ func TestMirrors(t *testing.T) {
 		{"OtherData", mirrorsRefuseOtherData},
 		{"Outage", mirrorsCatchUp},
 		{"LongPeriod", mirrorsTakeLongPeriod},
+		{"Paused", mirrorsOutlivePausedWriter},
 		{"Passwords", mirrorsKeepPasswords},
 	} {
 		t.Run(each.name, func(t *testing.T) {
