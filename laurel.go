@@ -69,7 +69,10 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 		return nil, errors.Join(err, s.respListener.Close(), s.httpListener.Close(), s.closeFolder())
 	}
 	s.resp = server.New(s.engine, config.Logger, config.limits)
-	s.http = web.New(web.Config{Engine: s.engine, Store: s.engine.Store, Version: Version, Logger: config.Logger, Limits: web.DefaultLimits, Collectors: config.mirrors.collectors()})
+	s.http = web.New(web.Config{
+		Engine: s.engine, Store: s.engine.Store, Version: Version, Logger: config.Logger, Limits: web.DefaultLimits,
+		Cluster: clusterForWeb(s.node), Collectors: config.mirrors.collectors(),
+	})
 	s.engine.Store.Settings.MaxMemory.Store(config.MaxMemory)
 	s.close = sync.OnceValue(s.shutDown)
 	ctx, s.stop = context.WithCancel(ctx)

@@ -110,9 +110,9 @@ func (s *steps) end() {
 
 // backupFlags are those of serve. They refuse a zero, which Config would take for the default.
 type backupFlags struct {
-	Backup      string   `placeholder:"DEST" help:"Take backups on a schedule, to this folder or s3://bucket/prefix."`
-	BackupEvery interval `placeholder:"TIME" help:"The time between backups. The default is 1h."`
-	BackupKeep  keep     `placeholder:"N" help:"How many of its backups the schedule keeps. The default is 24."`
+	Backup      string   `group:"Backups" placeholder:"DEST" help:"Take backups on a schedule, to this folder or s3://bucket/prefix."`
+	BackupEvery interval `group:"Backups" placeholder:"TIME" help:"The time between backups. The default is 1h."`
+	BackupKeep  keep     `group:"Backups" placeholder:"N" help:"How many of its backups the schedule keeps. The default is 24."`
 }
 
 type interval time.Duration

@@ -101,11 +101,33 @@ func (c *client) connect(ctx context.Context) (*redis.Client, error) {
 	return nil, fmt.Errorf("cannot use the server at %s: %w; %s", o.Addr, err, remedy)
 }
 
+// connectToWrite is connect, but refuses a follower before any work is done. It names
+// the leader and does not go there, as a password is only ever sent where the user has said.
+func (c *client) connectToWrite(ctx context.Context) (*redis.Client, error) {
+	server, err := c.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	role, _ := server.Do(ctx, "ROLE").Slice() // whatever makes it fail, the first write reports better
+	if len(role) < 4 || role[0] != "slave" {
+		return server, nil
+	}
+	defer server.Close()
+	if role[3] == "connect" {
+		return nil, fmt.Errorf("the node at %s takes no writes, and knows of no leader; see laurel cluster status", server.Options().Addr)
+	}
+	leader := net.JoinHostPort(fmt.Sprint(role[1]), fmt.Sprint(role[2]))
+	return nil, fmt.Errorf("the node at %s takes no writes; name the leader in --server, which is at %s", server.Options().Addr, leader)
+}
+
 // isRefusal tells the server's own errors from those of the connection.
 func isRefusal(err error) bool {
 	_, ok := errors.AsType[redis.Error](err)
 	return ok
 }
+
+// isPassing tells the refusals of a node that will serve again by itself.
+func isPassing(err error) bool { return redis.IsLoadingError(err) || redis.IsMasterDownError(err) }
 
 func isNoBoard(err error) bool   { return redis.HasErrorPrefix(err, "NOBOARD") }
 func isWrongType(err error) bool { return redis.HasErrorPrefix(err, "WRONGTYPE") }

@@ -47,7 +47,7 @@ const maxAhead = 5 * time.Minute
 
 func (c *importer) Run() error {
 	ctx := context.Background()
-	server, err := c.connect(ctx)
+	server, err := c.connectToWrite(ctx)
 	if err != nil {
 		return err
 	}

@@ -11,15 +11,16 @@ import (
 )
 
 var cli struct {
-	Serve   serve         `cmd:"" help:"Run the server."`
-	Demo    demoCommand   `cmd:"" help:"Run a server on a temporary folder, with a simulated game playing on it."`
-	Import  importer      `cmd:"" help:"Load scores from a CSV, TSV or JSON Lines file into a board."`
-	Export  export        `cmd:"" help:"Write a board's standings as CSV or JSON Lines."`
-	Top     top           `cmd:"" help:"Show the best rows of a board."`
-	Migrate migrator      `cmd:"" help:"Copy a live Redis or Valkey into Laurel, and compare the two."`
-	Backup  backupCommand `cmd:"" help:"Store a backup of a running server in a file, a folder or S3, and verify it."`
-	Restore restore       `cmd:"" help:"Make a data folder from a backup."`
-	Version version       `cmd:"" help:"Print the version."`
+	Serve   serve          `cmd:"" help:"Run the server."`
+	Demo    demoCommand    `cmd:"" help:"Run a server on a temporary folder, with a simulated game playing on it."`
+	Import  importer       `cmd:"" help:"Load scores from a CSV, TSV or JSON Lines file into a board."`
+	Export  export         `cmd:"" help:"Write a board's standings as CSV or JSON Lines."`
+	Top     top            `cmd:"" help:"Show the best rows of a board."`
+	Migrate migrator       `cmd:"" help:"Copy a live Redis or Valkey into Laurel, and compare the two."`
+	Backup  backupCommand  `cmd:"" help:"Store a backup of a running server in a file, a folder or S3, and verify it."`
+	Restore restore        `cmd:"" help:"Make a data folder from a backup."`
+	Cluster clusterCommand `cmd:"" help:"Look at a cluster, and steer it."`
+	Version version        `cmd:"" help:"Print the version."`
 }
 
 func main() {

@@ -106,7 +106,11 @@ func (c *migrator) plan(ctx context.Context) (o migrate.Options, err error) {
 	case into != 0:
 		return o, fmt.Errorf("--server names database %d; end the source's URL in the database to copy there, such as /0", into)
 	}
-	laurel, err := c.connect(ctx)
+	connect := c.connectToWrite
+	if c.VerifyOnly {
+		connect = c.connect
+	}
+	laurel, err := connect(ctx)
 	if err != nil {
 		return o, err
 	}

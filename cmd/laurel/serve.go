@@ -13,22 +13,22 @@ import (
 )
 
 type serve struct {
-	Data   string `default:"${data}" help:"The data folder."`
-	Listen string `default:"${listen}" help:"The address for Redis clients."`
-	HTTP   string `default:"${http}" help:"The address for HTTP."`
-	Fsync  string `default:"always" enum:"always,everysec" help:"always: answer a write once it is synced. everysec: once it is written, so a power cut may lose the last second."`
-	Clock  string `default:"system" enum:"system,manual" help:"manual: time stands still until LB.CLOCK sets it, for tests."`
+	Data   string `group:"Server" default:"${data}" help:"The data folder."`
+	Listen string `group:"Server" default:"${listen}" help:"The address for Redis clients."`
+	HTTP   string `group:"Server" default:"${http}" help:"The address for HTTP."`
+	Fsync  string `group:"Server" default:"always" enum:"always,everysec" help:"always: answer a write once it is synced. everysec: once it is written, so a power cut may lose the last second."`
+	Clock  string `group:"Server" default:"system" enum:"system,manual" help:"manual: time stands still until LB.CLOCK sets it, for tests."`
 
-	MaxMemory size `placeholder:"SIZE" help:"Refuse writes that grow past this much memory, such as 4gb. The default is 80% of the machine's or the container's."`
+	MaxMemory size `group:"Server" placeholder:"SIZE" help:"Refuse writes that grow past this much memory, such as 4gb. The default is 80% of the machine's or the container's."`
 
-	Password      password `placeholder:"SECRET" help:"The admin's password. Other users of a machine can see flags, so prefer the variable."`
-	WritePassword password `placeholder:"SECRET" help:"The password for application servers, which may write but not harm a board."`
-	ReadPassword  password `placeholder:"SECRET" help:"The password for clients that only read."`
-	TLSCert       string   `placeholder:"FILE" help:"A PEM certificate, followed by its chain. Both ports then speak only TLS."`
-	TLSKey        string   `placeholder:"FILE" help:"The certificate's PEM key."`
+	Password      password `group:"Access" placeholder:"SECRET" help:"The admin's password. Other users of a machine can see flags, so prefer the variable."`
+	WritePassword password `group:"Access" placeholder:"SECRET" help:"The password for application servers, which may write but not harm a board."`
+	ReadPassword  password `group:"Access" placeholder:"SECRET" help:"The password for clients that only read."`
+	TLSCert       string   `group:"Access" placeholder:"FILE" help:"A PEM certificate, followed by its chain. Both ports then speak only TLS."`
+	TLSKey        string   `group:"Access" placeholder:"FILE" help:"The certificate's PEM key."`
 
-	Mirror     []string `placeholder:"URL" sep:" " help:"Keep a copy of the standings at this mysql://, postgres:// or redis:// URL. It may be repeated."`
-	MirrorKeys []string `placeholder:"PATTERN" sep:"none" help:"Mirror the sorted sets whose names match this. It may be repeated."`
+	Mirror     []string `group:"Mirrors" placeholder:"URL" sep:" " help:"Keep a copy of the standings at this mysql://, postgres:// or redis:// URL. It may be repeated."`
+	MirrorKeys []string `group:"Mirrors" placeholder:"PATTERN" sep:"none" help:"Mirror the sorted sets whose names match this. It may be repeated."`
 
 	backupFlags
 

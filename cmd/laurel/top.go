@@ -63,7 +63,7 @@ func (c *top) watch(ctx context.Context, server *redis.Client, q *query) error {
 		if err == nil || errors.Is(err, redis.Nil) {
 			table, caption, err = c.read(ctx, server, q)
 		}
-		if isRefusal(err) && !redis.IsLoadingError(err) || errors.Is(err, errReplaced) {
+		if isRefusal(err) && !isPassing(err) || errors.Is(err, errReplaced) {
 			return err
 		} else if err != nil {
 			if !lost {

@@ -33,17 +33,18 @@ const (
 
 // A Member is a node, as this one last heard of it.
 type Member struct {
-	Name     string `json:"name"`
-	Role     string `json:"role"`
-	Voter    bool   `json:"voter"`
-	Address  string `json:"cluster"`
-	RESP     string `json:"resp"`
-	HTTP     string `json:"http"`
-	Version  string `json:"version"`
-	Term     uint64 `json:"term"`
-	Position uint64 `json:"position"`
-	Problem  string `json:"problem,omitempty"` // why it serves no reads
-	Self     bool   `json:"self,omitempty"`
+	Name     string  `json:"name"`
+	Role     string  `json:"role"`
+	Voter    bool    `json:"voter"`
+	Address  string  `json:"cluster"`
+	RESP     string  `json:"resp"`
+	HTTP     string  `json:"http"`
+	Version  string  `json:"version"`
+	Term     uint64  `json:"term"`
+	Position uint64  `json:"position"`
+	Lag      *uint64 `json:"lag"`               // positions behind the leader; nil if either is out of reach
+	Problem  string  `json:"problem,omitempty"` // why it serves no reads
+	Self     bool    `json:"self,omitempty"`
 
 	eligible bool
 }
@@ -147,6 +148,12 @@ func (n *Node) Members() []Member {
 	for i := range all {
 		if all[i].Role == Leader && all[i].Term < latest {
 			all[i].Role = Follower
+		}
+	}
+	leader := slices.IndexFunc(all, func(m Member) bool { return m.Role == Leader })
+	for i, m := range all {
+		if leader >= 0 && m.Role != Unreachable { // they were heard at different moments, so one may seem ahead
+			all[i].Lag = new(max(all[leader].Position, m.Position) - m.Position)
 		}
 	}
 	return all

@@ -102,14 +102,19 @@ func (c *call) asPublic(read words) words {
 // read runs a command that asPublic has returned. Other sites may see whatever a public board answers.
 func (c *call) read(w words) (*reply, error) {
 	r, err := c.session().do(w)
-	if c.role == command.RoleNone {
-		if isPrivate(err) {
-			return nil, c.stranger()
-		}
-		c.Header().Set("Access-Control-Allow-Origin", "*")
-		c.Header().Set("Access-Control-Expose-Headers", "ETag, Retry-After")
+	if c.role == command.RoleNone && isPrivate(err) {
+		return nil, c.stranger()
 	}
+	c.share()
 	return r, err
+}
+
+// share lets other sites' pages see an answer to a caller with no role.
+func (c *call) share() {
+	if c.role == command.RoleNone {
+		c.Header().Set("Access-Control-Allow-Origin", "*")
+		c.Header().Set("Access-Control-Expose-Headers", "ETag, Retry-After, "+positionHeader)
+	}
 }
 
 func isPrivate(err error) bool { return err != nil && err.Error() == command.ErrPrivate.Error() }
@@ -120,10 +125,10 @@ func (c *call) preflight() error {
 	if c.session().use(db) != nil {
 		return c.stranger()
 	}
-	if _, err := c.read(say("LB.PUBLIC", unescape(c.request.PathValue("board")))); err != nil {
-		return err
+	if _, err := c.read(say("LB.PUBLIC", unescape(c.request.PathValue("board")))); err != nil && !isUnavailable(err) {
+		return err // a node that cannot tell lets the page ask, and hear why not
 	}
-	c.Header().Set("Access-Control-Allow-Headers", "If-None-Match, Last-Event-ID, Cache-Control")
+	c.Header().Set("Access-Control-Allow-Headers", "If-None-Match, Last-Event-ID, Cache-Control, "+positionHeader)
 	c.Header().Set("Access-Control-Max-Age", "600")
 	return c.done()
 }

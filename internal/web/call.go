@@ -23,6 +23,7 @@ type call struct {
 	role     command.Role
 	status   int
 	borrowed *session
+	position [1]string // room for that header
 }
 
 func (c *call) Unwrap() http.ResponseWriter { return c.ResponseWriter }
@@ -32,7 +33,15 @@ func (c *call) SetReadDeadline(time.Time) error { return nil }
 
 func (c *call) WriteHeader(status int) {
 	c.status = status
+	c.stamp()
 	c.ResponseWriter.WriteHeader(status)
+}
+
+func (c *call) Write(b []byte) (int, error) {
+	if c.status == 0 {
+		c.WriteHeader(http.StatusOK)
+	}
+	return c.ResponseWriter.Write(b)
 }
 
 // session returns one with the caller's role. A caller with none gets a
@@ -121,6 +130,13 @@ func (c *call) refuse(err error) {
 		return
 	}
 	p := problemOf(err)
+	if p.Code == "LOADING" && c.role == command.RoleNone {
+		p = coded(p.Code, errUnfit)
+	}
+	if p.Status == http.StatusServiceUnavailable && c.wantsEvents() {
+		c.postpone(p)
+		return
+	}
 	if p.RetryAfter > 0 {
 		c.Header().Set("Retry-After", strconv.FormatInt(p.RetryAfter, 10))
 	} else if p.Status == http.StatusUnauthorized {

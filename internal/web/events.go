@@ -2,6 +2,7 @@ package web
 
 import (
 	"crypto/tls"
+	"fmt"
 	"net"
 	"net/http"
 	"strconv"
@@ -50,6 +51,7 @@ func events(c *call, in *eventsInput) error {
 	c.Header().Set("Cache-Control", "no-store")
 	c.Header().Set("X-Accel-Buffering", "no") // or nginx holds events back
 	if c.request.Method == http.MethodHead {
+		c.WriteHeader(http.StatusOK)
 		return nil
 	}
 	limitBuffer(peerOf(c.request).Conn)
@@ -58,6 +60,20 @@ func events(c *call, in *eventsInput) error {
 	}
 	c.relay(f, &first)
 	return nil
+}
+
+func (c *call) wantsEvents() bool {
+	_, action := splitBoardPath(c.request.URL.EscapedPath())
+	return action == "events" && c.request.Header.Get("Accept") == eventsType
+}
+
+// postpone stands in for a 503 to a browser's EventSource, which gives up for good at any status but 200.
+// It comes back after a stream that ends.
+func (c *call) postpone(p *Problem) {
+	c.share()
+	c.Header().Set("Content-Type", eventsType)
+	c.Header().Set("Cache-Control", "no-store")
+	_, _ = fmt.Fprintf(c, "retry: %d\nevent: unavailable\ndata: %s\n\n", p.RetryAfter*1000, appendValue(nil, p))
 }
 
 var keepAlive = []byte(":\n\n")

@@ -134,6 +134,14 @@ func (f *feed) leave() {
 	}
 }
 
+func (all *feeds) endAll() {
+	all.Lock()
+	defer all.Unlock()
+	for _, f := range all.byList {
+		f.end()
+	}
+}
+
 // run ends the feed when a watcher does. Its streams end too, and hear the cause when they come back.
 func (f *feed) run(watch func(*session)) {
 	if s := f.server.newSession(); s.use(f.db) == nil {
@@ -180,7 +188,7 @@ func (f *feed) watchTop(s *session) {
 func (f *feed) watchPeriods(s *session) {
 	last, err := f.lastClosed(s)
 	close(f.ready)
-	for f.ctx.Err() == nil {
+	for f.ctx.Err() == nil && !isUnavailable(err) { // a period could close unseen meanwhile
 		if err != nil { // it is no board now, or another: a sorted set has no periods
 			sleep(f.ctx, time.Second)
 			last, err = f.lastClosed(s)

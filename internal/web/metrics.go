@@ -85,6 +85,13 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	report("busiest_stripe_ratio", "Share of the time since the last scrape that the busiest stripe was locked. Near 1, one core is the limit.",
 		prometheus.GaugeValue, m.load.busiest(s.config.Engine.Busy()))
 
+	if s.config.Cluster != nil {
+		nodes := s.config.Cluster.Nodes()
+		role := prometheus.NewDesc("laurel_cluster_role", "1, with this node's role: leader, follower or replica.", []string{"role"}, nil)
+		out <- prometheus.MustNewConstMetric(role, prometheus.GaugeValue, 1, selfOf(nodes).Role)
+		reportCluster(nodes, gauge)
+	}
+
 	calls := prometheus.NewDesc("laurel_commands_total", "Commands run, for both ports.", []string{"command"}, nil)
 	spent := prometheus.NewDesc("laurel_command_seconds_total", "Time that commands ran for, without the wait for the disk.", []string{"command"}, nil)
 	for _, c := range s.config.Store.Stats().Commands {

@@ -28,6 +28,7 @@ type operation struct {
 	gives              any      // the type of the answer, if it is JSON
 	media              []string // the answer's media types, if it is not
 	also               int      // another status that it succeeds with
+	reads              bool     // it writes nothing, though it is no GET
 
 	plain func(*call, OnBoard) error // if set, it takes the requests that have no query; see shortcut
 }
@@ -64,16 +65,26 @@ func errNotJSON(body []byte) error {
 	return nil
 }
 
+// inDatabase is the input of a route about data.
+type inDatabase interface{ database() int }
+
 // register adds a route. Huma fills in and checks the input, and the handler writes the answer or returns an error.
 func register[Input any](s *Server, o operation, handle func(*call, *Input) error) {
 	method, path, _ := strings.Cut(o.route, " ")
 	var known []string
 	observe := s.metrics.observer(o.id)
+	_, onData := any(new(Input)).(inDatabase)
+	writes := method != http.MethodGet && !o.reads
 	guard := func(c *call, next func() error) {
 		defer observe(c, time.Now())
-		if err := cmp.Or(c.identify(o.audience), c.inspect(known)); err != nil {
+		switch err := cmp.Or(c.identify(o.audience), c.inspect(known)); {
+		case err != nil:
 			c.refuse(err)
-		} else {
+		case writes && !s.leads():
+			c.refuse(c.forward(next))
+		case onData:
+			c.refuse(c.afterPosition(next))
+		default:
 			c.refuse(next())
 		}
 		c.release()
@@ -101,7 +112,7 @@ func register[Input any](s *Server, o operation, handle func(*call, *Input) erro
 	huma.Register(s.api, op, func(_ context.Context, in *Input) (*huma.StreamResponse, error) {
 		return &huma.StreamResponse{Body: func(ctx huma.Context) {
 			c, err := callOf(ctx), error(nil)
-			if db, ok := any(in).(interface{ database() int }); ok {
+			if db, ok := any(in).(inDatabase); ok {
 				err = c.session().use(db.database())
 			}
 			if err == nil {
@@ -118,6 +129,7 @@ func register[Input any](s *Server, o operation, handle func(*call, *Input) erro
 		}
 	}
 	o.describe(added, s.api.OpenAPI().Components.Schemas)
+	describePosition(added, onData)
 	if o.audience == public {
 		s.handle("OPTIONS "+path, (*call).preflight)
 	}

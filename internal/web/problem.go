@@ -21,7 +21,7 @@ type Problem struct {
 	Title      string `json:"title"`
 	Status     int    `json:"status"`
 	Detail     string `json:"detail" doc:"The cause and the remedy"`
-	Code       string `json:"code,omitempty" doc:"The first word of a command's error, such as CLOSED"`
+	Code       string `json:"code,omitempty" doc:"The first word of a command's error, such as CLOSED; UNKNOWN if a write may have been kept"`
 	RetryAfter int64  `json:"retry_after,omitzero" doc:"Seconds, as in the Retry-After header"`
 }
 
@@ -35,12 +35,22 @@ func problem(status int, format string, a ...any) *Problem {
 	return p
 }
 
+func coded(code string, p *Problem) *Problem {
+	q := *p
+	q.Code = code
+	return &q
+}
+
+// codeUnknown tells a write that may have been kept from one that was refused.
+const codeUnknown = "UNKNOWN"
+
 func invalid(format string, a ...any) *Problem {
 	return problem(http.StatusUnprocessableEntity, format, a...)
 }
 
 var (
-	errStopping = problem(http.StatusServiceUnavailable, "the server is stopping or has ceased to lead, and a write may or may not have been kept; send it again with the same id")
+	errStopping = coded(codeUnknown, problem(http.StatusServiceUnavailable,
+		"the server is stopping or has ceased to lead, and a write may or may not have been kept; send it again with the same id"))
 	errNoRoute  = problem(http.StatusNotFound, "there is no such route; see /openapi.json, and write a slash in a name as %%2F")
 	errTooLarge = problem(http.StatusRequestEntityTooLarge, "a body may have at most 16 MiB; send it in parts")
 )
@@ -72,6 +82,10 @@ func problemOf(err error) *Problem {
 		}
 	}
 	return p
+}
+
+func isUnavailable(err error) bool {
+	return err != nil && problemOf(err).Status == http.StatusServiceUnavailable
 }
 
 // restate gives huma's errors the shape of the others, with their causes in the detail.

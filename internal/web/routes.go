@@ -30,7 +30,7 @@ func (s *Server) addRoutes() {
 	register(s, op{route: "GET" + aBoard + "/top", id: "top", summary: "Read a page of rows", audience: public, gives: List{}, also: tagged, plain: plainTop}, top)
 	register(s, op{route: "GET" + aMember, id: "rank", summary: "Read a member's row", audience: public, gives: Standing{}, also: tagged}, rank)
 	register(s, op{route: "GET" + aMember + "/around", id: "around", summary: "Read the rows around a member", audience: public, gives: List{}, also: tagged}, around)
-	register(s, op{route: "POST" + aBoard + "/among", id: "among", summary: "Rank some members among themselves", gives: List{}}, among)
+	register(s, op{route: "POST" + aBoard + "/among", id: "among", summary: "Rank some members among themselves", reads: true, gives: List{}}, among)
 	register(s, op{route: "GET" + aBoard + "/rankof", id: "rankOf", summary: "Find the rank that a score would have", gives: Rank{}}, rankOf)
 	register(s, op{route: "GET" + aBoard + "/quantiles", id: "quantiles", summary: "Read the rows that cut a view into equal buckets", gives: List{}, also: tagged}, quantiles)
 	register(s, op{route: "GET" + aBoard + "/segments/{dimension}", id: "segments", summary: "List a dimension's values", gives: Segments{}}, segments)
@@ -50,7 +50,7 @@ func (s *Server) addRoutes() {
 	register(s, op{route: "GET /v1/server", id: "server", summary: "Describe the server", gives: Status{}}, status)
 	register(s, op{route: "GET /metrics", id: "metrics", summary: "Get metrics for Prometheus", media: []string{textType}}, s.metrics.serve)
 	register(s, op{route: "GET /healthz", id: "health", summary: "Check that the process is up", audience: everyone, media: []string{textType}}, health)
-	register(s, op{route: "GET /readyz", id: "ready", summary: "Check that the server takes commands", audience: everyone, media: []string{textType}}, ready)
+	register(s, op{route: "GET /readyz", id: "ready", summary: "Check that the server serves reads", audience: everyone, media: []string{textType}}, ready)
 
 	description := sync.OnceValues(s.api.OpenAPI().MarshalJSON)
 	register(s, op{route: "GET /openapi.json", id: "openAPI", summary: "Get this description", audience: everyone, gives: object{}}, func(c *call, _ *struct{}) error {

@@ -24,18 +24,13 @@ type Status struct {
 	Nodes     []Node `json:"nodes" nullable:"false"`
 }
 
-// A Node is one server of a cluster. A server on its own is its only node.
-type Node struct {
-	Address string `json:"address" doc:"Of its HTTP port"`
-	Role    string `json:"role" enum:"leader"`
-}
-
 var roleNames = map[command.Role]string{command.RoleReader: "reader", command.RoleWriter: "writer", command.RoleAdmin: "admin"}
 
-// info returns the numbers that INFO shows.
+// info returns the numbers that INFO shows. They are no data, so it waits for no disk and no majority.
 func (s *session) info() (map[string]int64, error) {
-	r, err := s.do(say("INFO"))
-	if err != nil {
+	s.start(say("INFO"))
+	r := reply{s.Out.Buf}
+	if err := r.refusal(); err != nil {
 		return nil, err
 	}
 	numbers := map[string]int64{}
@@ -56,8 +51,19 @@ func status(c *call, _ *struct{}) error {
 	return c.sendValue(http.StatusOK, Status{
 		Version: c.server.config.Version, Uptime: info["uptime_in_seconds"], Memory: info["used_memory"], MaxMemory: info["maxmemory"],
 		Commands: info["total_commands_processed"], Clients: info["connected_clients"], Streams: c.server.feeds.streams.Load(),
-		Role: roleNames[c.role], Nodes: []Node{{Address: peerOf(c.request).LocalAddr().String(), Role: "leader"}},
+		Role: roleNames[c.role], Nodes: c.nodes(),
 	})
+}
+
+func (c *call) nodes() []Node {
+	config := &c.server.config
+	if config.Cluster != nil {
+		return config.Cluster.Nodes()
+	}
+	return []Node{{
+		Address: peerOf(c.request).LocalAddr().String(), Role: roleLeader, Voter: true, Self: true,
+		Version: config.Version, Position: config.Engine.Reached(), Lag: new(uint64),
+	}}
 }
 
 func health(c *call, _ *struct{}) error {
@@ -69,10 +75,16 @@ type readyInput struct {
 	Role string `query:"role" enum:"leader" doc:"Also check that it takes writes"`
 }
 
-// ready fails while the server is stopping, or a script holds it up. A server on its own always leads.
-func ready(c *call, _ *readyInput) error {
+var errNotLeader = problem(http.StatusServiceUnavailable, "this node is not the leader")
+
+// ready fails while the server is stopping, refuses reads, or is held up by a script. A server on its own always leads.
+func ready(c *call, in *readyInput) error {
 	if c.server.stopping.Err() != nil {
 		return errStopping
+	} else if !c.server.fit() {
+		return errUnfit
+	} else if in.Role == roleLeader && !c.server.leads() {
+		return errNotLeader
 	} else if _, err := c.do(say("PING")); err != nil {
 		return err
 	}

@@ -14,9 +14,6 @@ type stream struct {
 func (c *call) stream() stream { return stream{http.NewResponseController(c.ResponseWriter), c} }
 
 func (s stream) Write(b []byte) (int, error) {
-	if s.call.status == 0 {
-		s.call.WriteHeader(http.StatusOK)
-	}
 	s.extend()
 	return s.call.Write(b)
 }

@@ -120,59 +120,82 @@ func submit(c *call, in *submitInput) error {
 // items, and a body full of bad ones does not make an answer that fills memory.
 const maxBatchItems = 1024
 
+// items yields the place and the text of each item of an array that is valid JSON.
+func (in *submitInput) items(yield func(int, []byte) bool) {
+	array := jsontext.NewDecoder(bytes.NewBuffer(in.RawBody))
+	_, _ = array.ReadToken()
+	for n := 0; array.PeekKind() != ']'; n++ {
+		if text, _ := array.ReadValue(); !yield(n, text) {
+			return
+		}
+	}
+}
+
+func (in *submitInput) parseItem(n int, text []byte) (words, error) {
+	if in.Key == "" {
+		return in.parse(text, "")
+	}
+	return in.parse(text, in.Key+"/"+strconv.Itoa(n))
+}
+
+// submitArray runs all the items before it answers any, as the answer's position must cover the last.
 func (c *call) submitArray(in *submitInput) error {
 	if err := errNotJSON(in.RawBody); err != nil { // before any of it counts
 		return err
 	}
-	items := jsontext.NewDecoder(bytes.NewBuffer(in.RawBody))
-	_, _ = items.ReadToken()
+	ran, r, err := c.runItems(in)
+	if err != nil {
+		return err
+	}
 	c.Header()["Content-Type"] = jsonType
 	out, body := c.stream(), append(c.room(), '[')
-	for n := 0; items.PeekKind() != ']'; {
-		var writes []words
-		var faults []error // for each item
-		for ; len(faults) < maxBatchItems && items.PeekKind() != ']'; n++ {
-			text, _ := items.ReadValue()
-			id := in.Key
-			if id != "" {
-				id += "/" + strconv.Itoa(n)
+	for n, text := range in.items {
+		if n > 0 {
+			body = append(body, ',')
+		}
+		if !ran[n] {
+			_, err := in.parseItem(n, text)
+			body = appendValue(body, problemOf(err))
+		} else if err := r.refusal(); err != nil {
+			body = appendValue(body, problemOf(err))
+		} else {
+			body = r.appendResult(body)
+		}
+		if (n+1)%maxBatchItems == 0 {
+			if _, err := out.Write(body); err != nil {
+				return out.fail(err)
 			}
-			write, err := in.parse(text, id)
-			if faults = append(faults, err); err == nil {
-				writes = append(writes, write.and("VERBOSE"))
-			}
+			body = body[:0]
 		}
-		c.session().start(writes...)
-		r, err := c.session().replies()
-		if err != nil {
-			return out.fail(err)
-		}
-		body = r.appendResults(body, faults)
-		if items.PeekKind() == ']' {
-			body = body[:len(body)-1]
-		}
-		if _, err := out.Write(body); err != nil {
-			return out.fail(err)
-		}
-		body = body[:0]
 	}
 	_, _ = out.Write(append(body, "]\n"...))
 	return nil
 }
 
-// appendResults appends a result or a problem for each item, and a comma. Those with a fault were not run.
-func (r *reply) appendResults(b []byte, faults []error) []byte {
-	for _, err := range faults {
+// runItems returns which items could be run, and the replies to those.
+func (c *call) runItems(in *submitInput) (ran []bool, all reply, err error) {
+	var writes []words
+	flush := func() error {
+		c.session().start(writes...)
+		r, err := c.session().replies()
 		if err == nil {
-			err = r.refusal()
+			all.rest, writes = append(all.rest, r.rest...), writes[:0]
 		}
-		if err == nil {
-			b = append(r.appendResult(b), ',')
-		} else {
-			b = append(appendValue(b, problemOf(err)), ',')
+		return err
+	}
+	for n, text := range in.items {
+		write, fault := in.parseItem(n, text)
+		if ran = append(ran, fault == nil); fault == nil {
+			writes = append(writes, write.and("VERBOSE"))
+		}
+		if len(writes) == maxBatchItems {
+			if err := flush(); err != nil {
+				return nil, all, err
+			}
 		}
 	}
-	return b
+	err = flush()
+	return ran, all, err
 }
 
 // A Correction is a score that stands, whatever the board's rules say.

@@ -26,6 +26,7 @@ type Engine interface {
 	Run(s *command.Session, calls []command.Call) int
 	Unblock(s *command.Session, timedOut bool)
 	Hurry(position uint64) error
+	Reached() uint64
 	Busy() []time.Duration // how long each stripe has been locked
 }
 
@@ -60,6 +61,7 @@ type Config struct {
 	Version string
 	Logger  *slog.Logger
 	Limits  Limits
+	Cluster Cluster // nil on a server that is alone
 
 	Collectors []prometheus.Collector // of other parts' metrics
 }
@@ -75,6 +77,7 @@ type Server struct {
 	origins   http.CrossOriginProtection
 	metrics   *metrics
 	feeds     feeds
+	forwarder *http.Transport
 
 	sessions    sync.Pool
 	connections atomic.Int64
@@ -95,13 +98,23 @@ func New(config Config) *Server {
 		ReadHeaderTimeout: config.Limits.Header, ReadTimeout: config.Limits.Stall, WriteTimeout: config.Limits.Stall, IdleTimeout: idleTimeout,
 		ErrorLog: slog.NewLogLogger(config.Logger.Handler(), slog.LevelWarn),
 	}
-	s.metrics = newMetrics(s)
+	s.metrics, s.forwarder = newMetrics(s), newForwarder(config.Cluster)
 	s.addRoutes()
 	return s
 }
 
-// Serve accepts connections until the server is closed. It closes the listener.
+// Serve accepts clients, and any other nodes, until the server is closed. It closes the listener.
 func (s *Server) Serve(l net.Listener) {
+	var work sync.WaitGroup
+	if cluster := s.config.Cluster; cluster != nil {
+		work.Go(func() { s.accept(forwardedListener{cluster.Forwarded()}) })
+		work.Go(s.guardFeeds)
+	}
+	s.accept(l)
+	work.Wait()
+}
+
+func (s *Server) accept(l net.Listener) {
 	if err := s.http.Serve(l); !errors.Is(err, http.ErrServerClosed) {
 		s.config.Logger.Error("the HTTP port no longer takes connections", "error", err)
 	}
@@ -117,6 +130,7 @@ func (s *Server) Close() {
 	}
 	s.serving.Lock()
 	s.feeds.running.Wait()
+	s.forwarder.CloseIdleConnections()
 }
 
 // A peer is a connection, as its requests can find it.

@@ -31,6 +31,9 @@ export const hasStatus = (error, ...statuses) => error instanceof Problem && sta
 /** @type {Record<string, string>} */
 let credentials = {};
 
+// Of the latest write. A follower passes a write on, and could else answer the next read without it.
+let position = "";
+
 /** @param {string} password */
 export function usePassword(password) {
   // A header holds bytes, and fetch takes one from each character.
@@ -53,12 +56,14 @@ function escape(name) {
 /** @param {string[]} path the steps after /v1 @param {Options} options */
 export async function request(path, { query = {}, signal, method, body } = {}) {
   const url = `/v1/${path.map(escape).join("/")}${search(query)}`;
-  const headers = body ? { ...credentials, "Content-Type": "application/json" } : credentials;
+  const headers = { ...credentials, ...(body && { "Content-Type": "application/json" }), ...(position && { "Laurel-Position": position }) };
   const response = await fetch(url, { method, body, headers, signal, cache: "no-store" }).catch(() => {
     throw new Problem(0, "The server does not answer.");
   });
+  if (response.ok && method) position = response.headers.get("Laurel-Position") ?? "";
   if (response.ok) return response;
   const problem = await response.json().catch(() => ({}));
+  if (problem.code === "BEHIND") position = ""; // a server that was restored may never get there
   throw new Problem(response.status, problem.detail ?? `The server answered ${response.status}.`);
 }
 

@@ -4,11 +4,12 @@ import { signOut } from "./access.js";
 import { get, hasStatus } from "./api.js";
 import { fill, html, reason, svg } from "./dom.js";
 import { bytes, duration, grouped } from "./format.js";
+import { drawNodes } from "./nodes.js";
 import { repeat } from "./repeat.js";
 
 /**
  * @typedef {{version: string, uptime_seconds: number, memory_bytes: number, max_memory_bytes: number, commands: number, clients: number,
- *   nodes: {address: string, role: string}[]}} Server
+ *   nodes: import("./nodes.js").Node[]}} Server
  */
 
 const pause = 1000;
@@ -49,7 +50,6 @@ function draw(server, rates) {
     list([["Memory", `${bytes(server.memory_bytes)} of ${bytes(server.max_memory_bytes)}`]]),
     html("div", { class: "gauge", "--share": server.memory_bytes / server.max_memory_bytes }),
     list([["Clients", grouped(server.clients)], ["Up for", duration(server.uptime_seconds)], ["Version", server.version]]),
-    html("h2", {}, "Nodes"),
-    list(server.nodes.map((node) => [node.address, node.role])),
+    ...drawNodes(server.nodes),
   ];
 }
