@@ -79,7 +79,7 @@ func newNode(ctx context.Context, config Config, e *engine.Engine) *Node {
 		engine: e, log: n.log, ledger: n.ledger, follower: e.NewFollower(), more: make(chan struct{}, 1), check: n.atMarker, fail: n.distrust,
 	}
 	n.snapshots = &snapshots{ctx: n.ctx, machine: n.machine, log: n.log, rotten: n.rotten}
-	n.following.Store(&command.Refusal{Follows: true, Writes: readOnly + noLeader})
+	n.following.Store(&command.Refusal{Follows: true, Writes: readOnly + "Also, " + noLeader})
 	return n
 }
 

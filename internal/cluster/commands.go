@@ -67,11 +67,12 @@ func (c *commands) position(s *command.Session, _ [][]byte) error {
 func (c *commands) after(s *command.Session, args [][]byte) error {
 	token, err := strconv.ParseUint(string(args[1]), 10, 64)
 	timeout := defaultAfterTimeout
-	if err != nil {
+	switch {
+	case err != nil:
 		return command.Error("ERR that is not a position; get one from LB.POSITION, or from the Laurel-Position header")
-	} else if len(args) > 3 {
+	case len(args) > 3:
 		return command.ErrSyntax
-	} else if len(args) == 3 {
+	case len(args) == 3:
 		ms, err := strconv.ParseUint(string(args[2]), 10, 32)
 		if timeout = time.Duration(ms) * time.Millisecond; err != nil || timeout > maxAfterTimeout {
 			return command.Error("ERR the wait must be a whole number of milliseconds, up to 60000")

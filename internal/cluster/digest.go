@@ -64,7 +64,7 @@ func (n *Node) mark(m *marker) (position uint64) {
 	if n.Leads() {
 		n.digest(m, n.engine.Picture(func() {
 			m.Now = n.engine.Store.Clock.Now()
-			position = n.ledger.cut(m)
+			position = n.cut(m)
 		}))
 	}
 	return position

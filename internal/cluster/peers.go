@@ -243,7 +243,7 @@ func (n *Node) announce() {
 	was := n.peers.leader
 	n.peers.leader = leader
 	n.peers.mu.Unlock()
-	reply := readOnly + noLeader
+	reply := readOnly + "Also, " + noLeader
 	if ok {
 		reply = fmt.Sprintf("%sThe leader is %s, at %s.", readOnly, leader.Name, leader.RESP)
 	}

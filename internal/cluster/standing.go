@@ -4,7 +4,7 @@ import "github.com/laurel/laurel/internal/command"
 
 const (
 	readOnly = "READONLY You can't write against a read only replica. " // clients know Redis's words
-	noLeader = "No leader is known: a majority of the voters must be up and able to reach each other."
+	noLeader = "no leader is known; a majority of the voters must be up, and able to reach each other"
 	removed  = "this node has been removed from its cluster; to add it again, empty its data folder and start it with --join"
 )
 

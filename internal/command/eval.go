@@ -113,11 +113,12 @@ func eval(find func(*Session, []byte) (*script.Script, error), readOnly bool) Ha
 			return err
 		}
 		if flags := sc.Flags; flags.Declared && !flags.NoWrites {
-			if readOnly {
+			switch {
+			case readOnly:
 				return Error("ERR Can not execute a script with write flag using *_ro command.")
-			} else if s.Following() {
+			case s.Following():
 				return s.refusal
-			} else if !flags.AllowOOM && s.store.outOfMemory() {
+			case !flags.AllowOOM && s.store.outOfMemory():
 				return errOutOfMemory
 			}
 		}
