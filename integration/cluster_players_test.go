@@ -1,0 +1,108 @@
+//go:build integration
+
+package integration
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// A player gives up on a node so soon, and tries again, while the first try may still be on its way.
+const playerTimeout = 400 * time.Millisecond
+
+// A clusterPlayer adds one point at a time to its row of a board, each under an ID of its own, so
+// its score must always be the count of those. In between it reads from any node, with LB.AFTER.
+type clusterPlayer struct {
+	t           *testing.T
+	name, rival string
+	rng         *rand.Rand
+	leader      *redis.Client
+	nodes       []*redis.Client
+
+	points, rivalPoints int
+	position            string
+	retries, reads      int
+}
+
+func newClusterPlayer(c *trio, name, rival string, seed uint64) *clusterPlayer {
+	p := &clusterPlayer{t: c.t, name: name, rival: rival, rng: newRand(seed), position: "0"}
+	p.leader = redis.NewFailoverClient(&redis.FailoverOptions{
+		MasterName: "laurel", SentinelAddrs: c.addresses(), ReadTimeout: playerTimeout, MaxRetries: -1, DialerRetries: 1,
+	})
+	c.t.Cleanup(func() { p.leader.Close() })
+	for _, addr := range c.addresses() {
+		node := redis.NewClient(&redis.Options{Addr: addr, ReadTimeout: playerTimeout, MaxRetries: -1, DialerRetries: 1})
+		c.t.Cleanup(func() { node.Close() })
+		p.nodes = append(p.nodes, node)
+	}
+	return p
+}
+
+// play ends with no submission in doubt.
+func (p *clusterPlayer) play(ctx context.Context) {
+	for !p.t.Failed() && rest(ctx, upTo(p.rng, 5*time.Millisecond)) {
+		for deadline := time.Now().Add(patience); !p.submit(p.points+1, p.points+1) && !p.t.Failed(); p.retries++ {
+			if p.read(p.points + 1); time.Now().After(deadline) {
+				p.t.Errorf("%s finds no leader that answers", p.name)
+			}
+			time.Sleep(10 * time.Millisecond)
+		}
+		if p.points++; p.rng.IntN(4) == 0 {
+			p.submit(1+p.rng.IntN(p.points), p.points) // a repeat, perhaps from many leaders ago
+		}
+		p.read(p.points)
+		p.read(p.points)
+	}
+}
+
+func (p *clusterPlayer) submit(id, want int) (answered bool) {
+	ctx, pipe := context.Background(), p.leader.Pipeline()
+	row, position := pipe.Do(ctx, "LB.SUBMIT", "points", p.name, 1, "ID", id), pipe.Do(ctx, "LB.POSITION")
+	if _, err := pipe.Exec(ctx); !p.answered(err) {
+		return false
+	} else if got := scoreIn(row, 1); got != want {
+		p.t.Errorf("%s has %d points after %d IDs", p.name, got, want)
+	}
+	p.position = position.Val().(string)
+	return true
+}
+
+// read must see the player's own points, and no fewer of its rival's than it has seen anywhere.
+func (p *clusterPlayer) read(sent int) {
+	node := p.nodes[p.rng.IntN(len(p.nodes))]
+	ctx, pipe := context.Background(), node.Pipeline()
+	pipe.Do(ctx, "LB.AFTER", p.position, 50)
+	own, rival, position := pipe.Do(ctx, "LB.RANK", "points", p.name), pipe.Do(ctx, "LB.RANK", "points", p.rival), pipe.Do(ctx, "LB.POSITION")
+	if _, err := pipe.Exec(ctx); !p.answered(err) {
+		return
+	}
+	points, rivalPoints := scoreIn(own, 2), scoreIn(rival, 2)
+	if points < p.points || points > sent || rivalPoints < p.rivalPoints {
+		p.t.Errorf("after position %s, %s shows %s %d points and its rival %d, but it has seen %d and %d",
+			p.position, node.Options().Addr, p.name, points, rivalPoints, p.points, p.rivalPoints)
+	}
+	p.rivalPoints, p.position = rivalPoints, position.Val().(string)
+	p.reads++
+}
+
+// answered fails the test on an error reply that no fault explains.
+func (p *clusterPlayer) answered(err error) bool {
+	if _, replied := errors.AsType[redis.Error](err); replied && !errors.Is(err, redis.Nil) &&
+		!didNotRun.MatchString(err.Error()) && !strings.HasPrefix(err.Error(), "BEHIND ") {
+		p.t.Errorf("%s gets %v", p.name, err)
+	}
+	return err == nil
+}
+
+func scoreIn(row *redis.Cmd, at int) int {
+	score, _ := strconv.Atoi(fmt.Sprint(row.Val().([]any)[at])) // a 0 fails the caller's check
+	return score
+}
