@@ -2,6 +2,7 @@ package mirror
 
 import (
 	"bytes"
+	"errors"
 	"strconv"
 	"time"
 
@@ -33,17 +34,21 @@ func (s *session) run(db int, args ...string) {
 	for i, arg := range args {
 		calls[0].Args[i] = []byte(arg)
 	}
-	for s.Out.Buf = s.Out.Buf[:0]; len(calls) > 0; {
+	for s.Out.Buf, s.Position = s.Out.Buf[:0], 0; len(calls) > 0; {
 		calls = calls[s.engine.Run(s.Session, calls):]
 	}
 }
+
+var errDeposed = errors.New("this node has ceased to lead")
 
 func (s *session) output() *reply { return &reply{s.Out.Buf} }
 
 // durable returns the output so far, once all that it shows is durable. It lasts until the next command.
 func (s *session) durable() (*reply, error) {
 	r := s.output()
-	if err := s.engine.Wait(s.Position); err != nil {
+	if s.Following() { // which may read what is stale, or half reloaded
+		return nil, errDeposed
+	} else if err := s.engine.Wait(s.Position); err != nil {
 		return nil, err
 	}
 	return r, r.refusal()
