@@ -15,7 +15,9 @@ import (
 	"time"
 )
 
-// TestMirrors starts the databases once, as that takes longer than most of its cases.
+// TestMirrors starts the databases once, as that takes longer than most of its cases. At full size:
+//
+//	go test -tags integration ./integration -run Mirrors -v -mirror-rows 1000000 -mirror-outage 60s -mirror-pause
 func TestMirrors(t *testing.T) {
 	mirrors := startMirrorServers(t)
 	for _, each := range []struct {
@@ -27,7 +29,8 @@ func TestMirrors(t *testing.T) {
 		{"OtherData", mirrorsRefuseOtherData},
 		{"Outage", mirrorsCatchUp},
 		{"LongPeriod", mirrorsTakeLongPeriod},
-		{"Paused", mirrorsOutlivePausedWriter},
+		{"KilledLeader", mirrorsOutliveKilledLeader},
+		{"PausedLeader", mirrorsOutlivePausedLeader},
 		{"Passwords", mirrorsKeepPasswords},
 	} {
 		t.Run(each.name, func(t *testing.T) {

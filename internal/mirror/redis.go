@@ -154,11 +154,11 @@ func (r *keyValue) forget(ctx context.Context, c claim, k key) error {
 func (r *keyValue) boards(ctx context.Context) (keys []key, err error) {
 	names := r.client.SScan(ctx, boardsKey, 0, "", batchRows).Iterator()
 	seen := map[key]bool{}
-	for names.Next(ctx) {
-		db, name, _ := strings.Cut(strings.TrimPrefix(names.Val(), keyPrefix), ":")
+	for member := range names.Vals(ctx) {
+		db, name, _ := strings.Cut(strings.TrimPrefix(member, keyPrefix), ":")
 		k := key{name: name}
 		if k.db, err = strconv.Atoi(db); err != nil {
-			return nil, fmt.Errorf("%s holds %.128q, which no Laurel put there; remove it", boardsKey, names.Val())
+			return nil, fmt.Errorf("%s holds %.128q, which no Laurel put there; remove it", boardsKey, member)
 		} else if !seen[k] {
 			keys, seen[k] = append(keys, k), true
 		}

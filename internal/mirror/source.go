@@ -131,8 +131,9 @@ func (s *source) read(k key, at slot, use func(*list, batches) error) error {
 	l := r.list()
 	l.AsOf, l.Held = *r.time(), int(r.number())
 	return use(l, func(yield func([]row, error) bool) {
-		for left, more := l.Held, true; left > 0; {
+		for left := l.Held; left > 0; {
 			if len(r.rest) == 0 {
+				var more bool
 				if r, err, more = next(); err != nil || !more {
 					yield(nil, errors.Join(errors.New("the list was cut short"), err))
 					return
