@@ -114,6 +114,7 @@ func TestLeaderTakesBackWhatWasNeverCommitted(t *testing.T) {
 	}
 	waiting.Wait()
 	leader.answers("GET k", "-MASTERDOWN")
+	leader.answers("LB.POSITION", "-MASTERDOWN")
 	leader.answers("SET k 1", "-READONLY")
 	leader.client().expect("SENTINEL GET-MASTER-ADDR-BY-NAME laurel", "*-1")
 

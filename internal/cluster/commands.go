@@ -59,7 +59,15 @@ func (c *commands) steer(run command.Handler) command.Handler {
 func (c *commands) position(s *command.Session, _ [][]byte) error {
 	s.Later(func() {
 		s.Closing = c.engine.Wait(s.Position) != nil
-		s.Out.String(strconv.FormatUint(c.engine.Reached(), 10))
+		token := strconv.FormatUint(c.engine.Reached(), 10)
+		// A node that has restarted or reloaded is behind what it showed before, until it serves reads again.
+		if n := c.node; n != nil && n.machine.office.Load() == nil {
+			if refusal := n.standing().Reads; refusal != "" {
+				s.Out.Error(string(refusal))
+				return
+			}
+		}
+		s.Out.String(token)
 	})
 	return nil
 }

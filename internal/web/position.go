@@ -11,7 +11,14 @@ const positionHeader = "Laurel-Position"
 // stamp gives an answer its position, unless it is the leader's and has one. All that it shows is durable by now.
 func (c *call) stamp() {
 	if header := c.Header(); header[positionHeader] == nil {
-		c.position[0] = strconv.FormatUint(c.server.config.Engine.Reached(), 10)
+		position := c.server.config.Engine.Reached()
+		// The client keeps the latest token, so a node that is behind must not hand it an earlier one.
+		if given := c.request.Header[positionHeader]; given != nil {
+			if had, err := strconv.ParseUint(given[0], 10, 64); err == nil {
+				position = max(position, had)
+			}
+		}
+		c.position[0] = strconv.FormatUint(position, 10)
 		header[positionHeader] = c.position[:]
 	}
 }
