@@ -177,6 +177,7 @@ func (s *storm) wipe(n *node) {
 func (s *storm) pause(n *node) {
 	must(s.t, n.cmd.Process.Signal(syscall.SIGSTOP))
 	time.Sleep(upTo(s.rng, longestFault))
+	s.wantSound()
 	must(s.t, n.cmd.Process.Signal(syscall.SIGCONT))
 }
 
