@@ -68,12 +68,12 @@ func (c *call) wantsEvents() bool {
 }
 
 // postpone stands in for a 503 to a browser's EventSource, which gives up for good at any status but 200.
-// It comes back after a stream that ends.
+// It comes back after a stream that ends, and with its id cleared it then gets a list, even an unchanged one.
 func (c *call) postpone(p *Problem) {
 	c.share()
 	c.Header().Set("Content-Type", eventsType)
 	c.Header().Set("Cache-Control", "no-store")
-	_, _ = fmt.Fprintf(c, "retry: %d\nevent: unavailable\ndata: %s\n\n", p.RetryAfter*1000, appendValue(nil, p))
+	_, _ = fmt.Fprintf(c, "retry: %d\nid:\nevent: unavailable\ndata: %s\n\n", p.RetryAfter*1000, appendValue(nil, p))
 }
 
 var keepAlive = []byte(":\n\n")

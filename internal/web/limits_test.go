@@ -22,9 +22,16 @@ import (
 type disk struct {
 	last, durable atomic.Uint64
 	failed        atomic.Bool
+	refusal       atomic.Pointer[command.Refusal]
 }
 
-func (d *disk) Admit() error               { return nil }
+func (d *disk) Admit() error {
+	if refusal := d.refusal.Load(); refusal != nil {
+		return refusal
+	}
+	return nil
+}
+
 func (d *disk) Append([]byte) uint64       { return d.last.Add(1) }
 func (d *disk) Confirm() uint64            { return 0 }
 func (d *disk) Holds(position uint64) bool { return position <= d.Durable() }
@@ -40,23 +47,32 @@ func (d *disk) Wait(position uint64) error {
 
 // startLimited starts the HTTP port alone, with other limits, and with the board b.
 func startLimited(t *testing.T, change func(*web.Limits)) (site, *disk) {
-	logger, limits, d := slog.New(slog.DiscardHandler), web.DefaultLimits, new(disk)
+	limits := web.DefaultLimits
 	change(&limits)
-	e := engine.New(command.NewStore(logger))
-	e.Attach(d)
+	s, d := startPort(t, limits, nil)
+	s.ask("PUT b")
+	return s, d
+}
+
+func listen(t *testing.T) net.Listener {
 	l, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
-	server := web.New(web.Config{Engine: e, Store: e.Store, Logger: logger, Limits: limits})
+	return l
+}
+
+func startPort(t *testing.T, limits web.Limits, cluster web.Cluster) (site, *disk) {
+	logger, d, l := slog.New(slog.DiscardHandler), new(disk), listen(t)
+	e := engine.New(command.NewStore(logger))
+	e.Attach(d)
+	server := web.New(web.Config{Engine: e, Store: e.Store, Logger: logger, Limits: limits, Cluster: cluster})
 	go server.Serve(l)
 	t.Cleanup(func() {
 		server.Close()
 		e.Store.Keys.Free()
 	})
-	s := site{T: t, address: l.Addr().String()}
-	s.ask("PUT b")
-	return s, d
+	return site{T: t, address: l.Addr().String()}, d
 }
 
 func TestNothingIsShownThatCouldBeLost(t *testing.T) {

@@ -19,8 +19,7 @@ function drawNode({ name, address, role, voter, self, lag, problem }) {
   const alone = !name;
   const facts = [voter ? "votes" : "no vote", role !== "leader" && lag !== null && (lag ? `${grouped(lag)} behind` : "up to date")];
   return html("li", { class: `${role} ${problem ? "troubled" : ""}`, title: `${name} ${address}`.trim() },
-    html("span", { class: "name" }, html("b", {}, name || address), self && !alone && html("small", {}, "this node")),
+    html("span", { class: "who" }, html("b", {}, name || address), self && !alone && html("small", {}, "this node")),
     html("span", { class: "role" }, alone ? "alone" : role),
-    !alone && html("small", {}, facts.filter(Boolean).join(" · ")),
-    problem && html("small", { class: "problem" }, problem));
+    !alone && html("small", {}, facts.filter(Boolean).join(" · "), problem && html("span", { class: "problem" }, ` · ${problem}`)));
 }
