@@ -21,6 +21,7 @@ import (
 var (
 	boardSeeds = flag.Uint64("board-seeds", 32, "how many random boards to compare with the model")
 	boardSeed  = flag.Uint64("board-seed", 0, "the first of their seeds")
+	boardSaves = flag.Int("board-saves", 20, "take a snapshot about once in so many of their steps")
 )
 
 func TestBoardsMatchTheModel(t *testing.T) {
@@ -63,6 +64,10 @@ func (r *boardRun) play() {
 		steps = 160
 	}
 	for step := range steps {
+		if r.luck.IntN(*boardSaves) == 0 { // closed periods are then shelved, and a command that reads one unfetched panics
+			r.log = append(r.log, "(SAVE)")
+			r.client.expect("SAVE", "+OK")
+		}
 		switch {
 		case r.crowd > 0 && step%(steps/2) == 10:
 			r.admitCrowd()

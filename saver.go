@@ -17,6 +17,10 @@ const (
 	// That bounds replay and the folder, and snapshots write no more than the log does.
 	defaultMinLogBytes = 256 << 20
 
+	// One is also taken when periods that have closed hold this much memory, and this share of the rest, since it gives that back.
+	minClosedBytes = 4 << 20
+	closedShare    = 8
+
 	saveCheckInterval = 100 * time.Millisecond
 	saveRetry         = 10 * time.Second
 
@@ -82,6 +86,13 @@ func (s *saver) Status() server.SaveStatus {
 	}
 }
 
+// due leaves out a snapshot's history, which is neither loaded at a start nor written again.
+func (s *saver) due() bool {
+	stats := s.journal.Stats()
+	open := stats.SnapshotBytes - stats.MappedBytes
+	return stats.LogBytes > max(s.minLogBytes, open) || s.engine.Store.Keys.Closed() > max(minClosedBytes, open/closedShare)
+}
+
 // run takes the snapshots that are requested or due, until ctx ends.
 func (s *saver) run(ctx context.Context) {
 	var clean time.Time // when the folder last held no erased member; long ago, if the log had any
@@ -101,7 +112,7 @@ func (s *saver) run(ctx context.Context) {
 			if s.engine.Store.Erasures.Load() == s.erasures.Load() {
 				clean = time.Now()
 			}
-			if stats := s.journal.Stats(); stats.LogBytes > max(s.minLogBytes, stats.SnapshotBytes) || time.Since(clean) > s.eraseDelay {
+			if s.due() || time.Since(clean) > s.eraseDelay {
 				s.Request()
 			}
 		}

@@ -86,6 +86,9 @@ func (b *Board) Alter(m *Moment, patch []byte) (changed bool, err error) {
 			}
 		}
 	}
+	if err := b.fetchToClose(m); err != nil {
+		return false, err
+	}
 	b.redefine(m, def)
 	return true, nil
 }
@@ -123,7 +126,7 @@ func (b *Board) redefine(m *Moment, def *Definition) {
 	}
 	b.schedule(m)
 	b.trimming = def.MaxSize != nil
-	b.trim(m)
+	_ = b.trim(m)
 	b.settle(m)
 }
 
@@ -205,10 +208,10 @@ func (b *Board) collections() iter.Seq[*ordered.Collection] {
 	}
 }
 
-// Bytes returns about how much memory the board's rows take.
+// Bytes returns about how much memory the board's rows take. Those in files take none.
 func (b *Board) Bytes() (n int) {
 	for c := range b.collections() {
-		n += c.Bytes()
+		n += c.Memory()
 	}
 	return n
 }

@@ -33,7 +33,9 @@ func (b *Board) admitCorrection(m *Moment, s *Submission, p *plan) error {
 	} else if b.def.fades() {
 		score = b.def.fade(m, score, m.Now)
 	}
-	b.open(m, &p.change, b.periods.covering(p.period), s.Member)
+	if err := b.openPeriod(m, &p.change, p.period, s.Member); err != nil {
+		return err
+	}
 	p.labels = b.labelsOf(m, s.Member)
 	if p.new.score, p.new.stamp, p.new.meta = score, (stamp{m.Now, b.arrivals + 1}), s.Meta; b.def.Keep == last {
 		p.new.latest = m.Now
@@ -48,17 +50,22 @@ func (b *Board) Remove(m *Moment, member, period []byte, ifClosed error) (bool, 
 	if err == nil && n <= b.closed {
 		err = ifClosed
 	}
-	return err == nil && b.remove(m, b.periods.covering(n), member), err
+	if err != nil {
+		return false, err
+	}
+	return b.remove(m, n, member)
 }
 
-func (b *Board) remove(m *Moment, t *table, member []byte) bool {
+func (b *Board) remove(m *Moment, n int64, member []byte) (bool, error) {
 	var c change
-	if b.open(m, &c, t, member); !c.old.exists() {
-		return false
+	if err := b.openPeriod(m, &c, n, member); err != nil || !c.old.exists() {
+		return false, err
+	} else if err := b.fetchToWrite(m, n, nil); err != nil {
+		return false, err
 	}
 	if c.new = (entry{}); b.def.Cohorts != nil {
-		t.setSeat(m.join([]byte(formerSeats), member, nil), c.old.labels.in(cohortDimension))
+		c.table.setSeat(m.join([]byte(formerSeats), member, nil), c.old.labels.in(cohortDimension))
 	}
 	b.store(m, &c, member, b.def.withoutCohort(c.old.labels), false)
-	return true
+	return true, nil
 }

@@ -2,6 +2,7 @@ package board
 
 import (
 	"cmp"
+	"errors"
 	"io"
 	"math"
 
@@ -21,15 +22,36 @@ func Digest(w io.Writer, state []byte, forks []*ordered.Collection, now int64, p
 	}
 	defer b.Discard()
 	d := &digest{w: w, pace: pace}
-	for d.m.Begin(now); d.err == nil && !b.CatchUp(&d.m); d.m.Begin(now) {
-		d.err = pace(sliceRows)
-	}
-	for ; d.err == nil && b.unmended() != nil; d.m.Begin(now) {
-		d.err = pace(b.mendSlice(&d.m, sliceRows))
+	for _, step := range []func(*Moment) error{b.Fetch, b.CatchUp, b.mendAll} {
+		if err := d.repeat(now, step); err != nil {
+			return err
+		}
 	}
 	d.board(b, false)
 	d.flush()
 	return d.err
+}
+
+// repeat runs a step until it is no longer unready.
+func (d *digest) repeat(now int64, step func(*Moment) error) error {
+	for d.err == nil {
+		d.m.Begin(now)
+		if err := step(&d.m); !errors.Is(err, ErrUnready) {
+			return err
+		}
+		for _, file := range d.m.Unverified {
+			_, _ = file.Verify(func() { d.err = cmp.Or(d.err, d.pace(sliceRows)) }) // the step tells of any damage
+		}
+		d.err = cmp.Or(d.err, d.pace(sliceRows))
+	}
+	return d.err
+}
+
+func (b *Board) mendAll(m *Moment) error {
+	if _, err := b.mendSlice(m, sliceRows); err != nil || b.unmended() == nil {
+		return err
+	}
+	return ErrUnready
 }
 
 // A digest has a walk of its own, as that of a picture has much that differs between sound replicas.

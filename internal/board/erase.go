@@ -7,7 +7,7 @@ import (
 	"github.com/laurel/laurel/internal/ordered"
 )
 
-// Erase removes every trace of a member, and reports whether there was any. A sealed copy keeps its row, blank.
+// Erase removes every trace of a member, and reports whether there was any. A sealed copy keeps its row, blank. Fetch comes first.
 func (b *Board) Erase(m *Moment, member []byte) (held bool) {
 	if checkName("", member) != nil {
 		return false

@@ -20,12 +20,14 @@ func has(c *ordered.Collection, name []byte) bool {
 func (b *Board) Hide(m *Moment, member []byte, hide bool) (bool, error) {
 	if err := cmp.Or(checkName("the member's name", member), b.admit(m)); err != nil || b.hides(member) == hide {
 		return false, err
+	} else if err := b.fetchUnsealed(m); err != nil {
+		return false, err
 	}
 	for _, each := range append([]*Board{b}, b.published...) {
 		each.hide(m, member, hide)
 	}
 	b.trimming = !hide && b.def.MaxSize != nil
-	b.trim(m)
+	_ = b.trim(m)
 	return true, nil
 }
 

@@ -39,6 +39,8 @@ func (b *Board) Load(m *Moment, rows *ordered.Collection, period []byte) (*Load,
 	n, err := b.chooseForCorrection(m, period)
 	if err != nil {
 		return nil, err
+	} else if err := b.fetchToLoad(m, n); err != nil {
+		return nil, err
 	}
 	for c := range b.collections() {
 		if !m.Replay && !c.HasRoom(2*rows.Room()+spareBytes) {
@@ -61,11 +63,21 @@ func (b *Board) Load(m *Moment, rows *ordered.Collection, period []byte) (*Load,
 // Loading returns the load that is under way, or nil.
 func (b *Board) Loading() *Load { return b.loading }
 
-// load takes a slice of steps, and reports whether none is left.
-func (b *Board) load(m *Moment) bool {
+// fetchToLoad opens all that any row may need, so that no step can fail for that.
+func (b *Board) fetchToLoad(m *Moment, n int64) error {
+	if len(b.windows) > 0 {
+		return b.fetchUnsealed(m)
+	}
+	return b.fetch(m, b.periods.covering(n))
+}
+
+// load takes a slice of steps.
+func (b *Board) load(m *Moment) error {
 	l := b.loading
 	if l == nil {
-		return true
+		return nil
+	} else if err := b.fetchToLoad(m, l.period); err != nil {
+		return err
 	}
 	own, n := &Moment{Patient: true}, l.rows.Len()
 	var err error
@@ -91,10 +103,10 @@ func (b *Board) load(m *Moment) bool {
 		}
 	}
 	if err == nil && int(l.steps) < 2*n {
-		return false
+		return ErrUnready
 	}
 	discard(&l.rows)
 	b.loading = nil
 	l.end(n, err)
-	return true
+	return nil
 }

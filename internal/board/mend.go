@@ -12,7 +12,7 @@ import (
 // between other commands. Mending a member twice does no harm, and a write mends
 // its member first, so only reads of that table wait, and the order of the work never shows.
 
-// ErrUnready means that a command did a slice of the work that it needs, and should be run again.
+// ErrUnready means that a command did a slice of the work that it needs, or needs files verified, and should be run again.
 var ErrUnready = errors.New("the board has work to do first")
 
 // itself is the source that stands for the stale table's own members.
@@ -38,22 +38,25 @@ func (b *Board) spoil(s *series, t *table, source int64) {
 }
 
 // Tend does a slice of the work that no command has to wait for, on a board that has caught up.
-func (b *Board) Tend(m *Moment) (rows int) {
+func (b *Board) Tend(m *Moment) (rows int, err error) {
 	rows = b.ids.sweep(m, sliceRows) + b.recent.sweep(m, sliceRows)
-	rows += b.mendSlice(m, sliceRows-rows)
+	mended, err := b.mendSlice(m, sliceRows-rows)
 	b.plan(m)
-	return rows
+	return rows + mended, err
 }
 
 // mendSlice mends about that many rows of any tables, and returns how many it did.
-func (b *Board) mendSlice(m *Moment, rows int) (done int) {
+func (b *Board) mendSlice(m *Moment, rows int) (done int, err error) {
 	for each := b.unmended(); each != nil && done < rows; each = b.unmended() {
 		t := each.stale[0]
+		if err := each.fetchToMend(m, t.series, t.table); err != nil {
+			return done, err
+		}
 		if done += 1 + each.mendSome(m, t.series, t.table, sliceRows); len(t.sources) == 0 {
 			each.stale = each.stale[1:]
 		}
 	}
-	return done
+	return done, nil
 }
 
 // unmended returns the board, or a publication of it, that has a stale table, if any has.
@@ -69,7 +72,9 @@ func (b *Board) unmended() *Board {
 // ready mends a table that is about to be read, unless it is nil.
 func (b *Board) ready(m *Moment, s *series, t *table) error {
 	if t != nil && len(t.sources) > 0 {
-		if b.mendSome(m, s, t, m.slice()); len(t.sources) > 0 {
+		if err := b.fetchToMend(m, s, t); err != nil {
+			return err
+		} else if b.mendSome(m, s, t, m.slice()); len(t.sources) > 0 {
 			return ErrUnready
 		}
 	}

@@ -25,6 +25,9 @@ type Moment struct {
 	// Patient makes a command finish any work that it needs, however long that takes.
 	Patient bool
 
+	// Unverified are the files that ErrUnready was for, if any.
+	Unverified []ordered.File
+
 	bytes   []byte
 	changes []change
 	moves   []move
@@ -36,7 +39,7 @@ type Moment struct {
 
 // Begin starts a command.
 func (m *Moment) Begin(now int64) {
-	if m.Now, m.bytes = now, m.bytes[:0]; !m.Replay {
+	if m.Now, m.bytes, m.Unverified = now, m.bytes[:0], nil; !m.Replay {
 		m.Facts = m.Facts[:0]
 	}
 }

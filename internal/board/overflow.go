@@ -160,7 +160,11 @@ func (b *Board) admitScore(m *Moment, member []byte, given part) error {
 	}
 	size := max(b.largestOf(member), b.def.size(given.score))
 	for _, s := range b.windows {
-		if !b.safe(s.window, size) && !b.fits(m, s, member, given) {
+		if b.safe(s.window, size) {
+			continue
+		} else if err := b.fetchParts(m, longBefore, b.closed); err != nil {
+			return err
+		} else if !b.fits(m, s, member, given) {
 			return refuse(badScore, "the member's sum in the window %.64q could overflow, now or later; use smaller units, or fewer decimals", s.name)
 		}
 	}
@@ -172,6 +176,11 @@ func (b *Board) admitWindow(m *Moment, name string, w *Window, history *int64) e
 	s, room := &series{name: name, window: w, floor: longBefore}, 0
 	if w.closes() {
 		s.floor = b.windowFloorAt(m, s, history)
+	}
+	if !b.safe(w, b.largest) || rowsOf(b.giants).Len() > 0 {
+		if err := b.fetchParts(m, longBefore, b.closed); err != nil {
+			return err
+		}
 	}
 	var e entry
 	for _, p := range b.periods.tables {

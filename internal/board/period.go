@@ -97,10 +97,12 @@ func (b *Board) plan(m *Moment) {
 }
 
 // Advance ends and closes the periods whose time has come, and publishes, and reports whether there was any of that to do.
-func (b *Board) Advance(m *Moment) bool {
+func (b *Board) Advance(m *Moment) (bool, error) {
 	now := m.Now
 	if now < b.advanceAt() {
-		return false
+		return false, nil
+	} else if err := b.fetchToClose(m); err != nil {
+		return false, err
 	}
 	if now >= b.publishAt {
 		// No score has come meanwhile, and only the last two publications can be read.
@@ -112,7 +114,7 @@ func (b *Board) Advance(m *Moment) bool {
 		b.publishAt, m.Now = m.Now, now
 	}
 	b.reach(m)
-	return true
+	return true, nil
 }
 
 func (b *Board) reach(m *Moment) {

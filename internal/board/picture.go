@@ -9,11 +9,14 @@ import (
 )
 
 // Picture returns the board as it stands, for Restore: its state, and a fork of
-// each of its collections. They need no lock, and the caller frees them.
-func (b *Board) Picture() (state []byte, forks []*ordered.Collection) {
-	c := &coder{collection: func(c **ordered.Collection) { forks = append(forks, (*c).Fork()) }}
+// each of its collections. They need no lock, and the caller frees them. It also tells which are History.
+func (b *Board) Picture() (state []byte, forks []*ordered.Collection, history []bool) {
+	c := new(coder)
+	c.collection = func(each **ordered.Collection) {
+		forks, history = append(forks, (*each).Fork()), append(history, c.history)
+	}
 	b.code(c)
-	return c.state, forks
+	return c.state, forks, history
 }
 
 // Restore makes a board of a picture's state, and of collections that next gives in the order of its forks. It trusts them.
@@ -35,6 +38,7 @@ type coder struct {
 	state      []byte
 	reading    bool
 	collection func(**ordered.Collection)
+	history    bool // that collection is
 	err        error
 }
 
@@ -54,8 +58,8 @@ func (b *Board) code(c *coder) {
 	codeList(c, &b.dimensions, func(name *string) { codeBytes(c, name) })
 	c.collections(&b.members, &b.hidden, &b.ids.rows, &b.recent.rows, &b.imports, &b.giants)
 	c.ints(&b.ids.life, &b.ids.horizon, &b.ids.sweepAt, &b.recent.life, &b.recent.horizon, &b.recent.sweepAt)
-	b.periods.code(c)
-	codeList(c, &b.windows, func(s **series) { fill(s).code(c) })
+	b.periods.code(c, b.closed)
+	codeList(c, &b.windows, func(s **series) { fill(s).code(c, b.closed) })
 	codeList(c, &b.published, func(p **Board) { fill(p).code(c) })
 	codeList(c, &b.seals, func(s *seal) {
 		codeBytes(c, &s.window)
@@ -78,18 +82,21 @@ func (b *Board) code(c *coder) {
 	}
 }
 
-func (s *series) code(c *coder) {
+func (s *series) code(c *coder, closed int64) {
 	codeBytes(c, &s.name)
 	c.ints(&s.current, &s.floor)
 	codeList(c, &s.tables, func(each **table) {
 		t := fill(each)
 		c.ints(&t.n, &t.first, &t.last, &t.start, &t.end)
 		codeList(c, &t.sources, func(source *int64) { c.ints(source) })
+		c.history = t.last <= closed
 		c.collections(&t.seats)
 		codeList(c, &t.rankings, func(r *ranking) {
-			all := r.collections()
 			c.ints(&r.checksum)
-			c.collections(all[:]...)
+			c.history = t.last <= closed
+			c.collections(&r.rows, &r.scores)
+			c.history = false
+			c.collections(&r.hidden, &r.hiddenScores)
 		})
 	})
 }

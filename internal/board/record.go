@@ -35,7 +35,7 @@ type RecordedID struct {
 	Period string `json:"period,omitempty"`
 }
 
-// Record returns what the board holds on a member, or nil if that is nothing.
+// Record returns what the board holds on a member, or nil if that is nothing. Fetch comes first.
 func (b *Board) Record(m *Moment, member []byte) *Record {
 	if checkName("", member) != nil {
 		return nil

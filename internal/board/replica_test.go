@@ -102,13 +102,13 @@ func (r *replicas) step() {
 }
 
 func tend(b *Board, m *Moment) {
-	if at, ok := b.TendAt(); ok && at <= m.Now && b.CatchUp(m) {
-		b.Tend(m)
+	if at, ok := b.TendAt(); ok && at <= m.Now && b.CatchUp(m) == nil {
+		_, _ = b.Tend(m)
 	}
 }
 
 func clone(t *testing.T, b *Board) *Board {
-	state, forks := b.Picture()
+	state, forks, _ := b.Picture()
 	c, err := Restore(state, func() (*ordered.Collection, error) {
 		var image bytes.Buffer
 		err := forks[0].WriteImage(&image)
@@ -180,9 +180,9 @@ func (r *replicas) load(period []byte) write {
 
 // do runs a write on the leader as a command would, after any Advance that is due.
 func (r *replicas) do(w write) {
-	for _, w := range []write{func(m *Moment, b *Board) (bool, error) { return b.Advance(m), nil }, w} {
+	for _, w := range []write{func(m *Moment, b *Board) (bool, error) { return b.Advance(m) }, w} {
 		m := &Moment{Now: r.now}
-		for r.now >= r.leader.Due() && !r.leader.CatchUp(m) {
+		for r.now >= r.leader.Due() && r.leader.CatchUp(m) != nil {
 			m.Begin(r.now)
 		}
 		changed, err := w(m, r.leader)
@@ -201,7 +201,7 @@ func (r *replicas) do(w write) {
 func (r *replicas) replay(b *Board, w write, facts []int64) {
 	m := &Moment{Now: r.now, Replay: true, Patient: true, Facts: facts}
 	if r.now >= b.Due() {
-		b.CatchUp(m)
+		_ = b.CatchUp(m)
 	}
 	if changed, err := w(m, b); !changed || err != nil || len(m.Facts) > 0 {
 		r.t.Fatalf("on replay: changed is %t, the error %v, and %d facts are left", changed, err, len(m.Facts))
@@ -210,7 +210,7 @@ func (r *replicas) replay(b *Board, w write, facts []int64) {
 
 func digestOf(t *testing.T, b *Board, now int64) string {
 	var all strings.Builder
-	state, forks := b.Picture()
+	state, forks, _ := b.Picture()
 	if err := Digest(&all, state, forks, now, func(int) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
@@ -254,7 +254,7 @@ func (r *replicas) selector() *Selector {
 func (r *replicas) read(b *Board, m *Moment, s *Selector, member []byte) string {
 	const maxTurns = 1000
 	for range maxTurns {
-		if m.Begin(m.Now); m.Now >= b.Due() && !b.CatchUp(m) {
+		if m.Begin(m.Now); m.Now >= b.Due() && b.CatchUp(m) != nil {
 			continue
 		}
 		var v View
@@ -300,8 +300,8 @@ func TestDigestCoversEveryCollection(t *testing.T) {
 			r.step()
 		}
 		b, m := r.replayed, &Moment{Now: r.logged, Patient: true}
-		for b.CatchUp(m); b.unmended() != nil; {
-			b.Tend(m)
+		for _ = b.CatchUp(m); b.unmended() != nil; {
+			_, _ = b.Tend(m)
 		}
 		for _, p := range b.published { // periods that only served to mend from
 			p.periods.dropBefore(p.periods.current)

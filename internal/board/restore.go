@@ -60,7 +60,10 @@ func (b *Board) RestoreRow(m *Moment, s *Submission, d *Details, asOf int64) (er
 	if err != nil {
 		return err
 	}
-	b.open(m, &p.change, b.periods.covering(p.period), s.Member)
+	// A row that is put back may share its stamp with another period's, and then a window cannot follow it.
+	if err := cmp.Or(b.openPeriod(m, &p.change, p.period, s.Member), b.fetchToWrite(m, p.period, nil)); err != nil {
+		return err
+	}
 	if p.new = (entry{stamp: stamp{d.At, d.Arrival}, labels: p.labels, meta: d.Meta}); b.def.Keep == last {
 		p.new.latest = d.At
 	}

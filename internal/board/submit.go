@@ -65,7 +65,7 @@ func (b *Board) Submit(m *Moment, s *Submission, r *Result) error {
 		if period, used := b.ids.recall(m, id); used {
 			r.period, _ = binary.Varint(period)
 			t := b.periods.covering(r.period)
-			if err := b.ready(m, &b.periods, t); err != nil {
+			if err := cmp.Or(b.fetch(m, t), b.ready(m, &b.periods, t)); err != nil {
 				return err
 			}
 			r.Rank, r.Score = b.standing(m, t, s.Member)
@@ -130,8 +130,9 @@ func (b *Board) admitSubmission(m *Moment, s *Submission, p *plan) error {
 	if b.def.fades() {
 		score = b.def.fade(m, score, at)
 	}
-	b.open(m, &p.change, b.periods.covering(p.period), s.Member)
-	if !b.def.keep(m, &p.new, &entry{score: score, stamp: stamp{at, b.arrivals + 1}, meta: s.Meta}) {
+	if err := b.openPeriod(m, &p.change, p.period, s.Member); err != nil {
+		return err
+	} else if !b.def.keep(m, &p.new, &entry{score: score, stamp: stamp{at, b.arrivals + 1}, meta: s.Meta}) {
 		return refuse(badScore, "the member's sum would overflow; use smaller units, or fewer decimals")
 	}
 	return cmp.Or(b.admit(m), b.admitPlan(m, p, s.Member))
@@ -150,7 +151,13 @@ func (b *Board) admitPeriod(m *Moment, n int64, backfill bool) error {
 }
 
 func (b *Board) admitPlan(m *Moment, p *plan, member []byte) error {
-	if err := b.ready(m, &b.periods, p.table); err != nil || bytes.Equal(p.new.score, p.old.score) {
+	known := &p.change
+	if b.def.MaxSize != nil && !p.old.exists() && p.table.visible().Len() >= *b.def.MaxSize {
+		known = nil // a member will be dropped, and the reply must tell if it is this one
+	}
+	if err := b.ready(m, &b.periods, p.table); err != nil || p.new.stamp == p.old.stamp && bytes.Equal(p.new.score, p.old.score) {
+		return err
+	} else if err := b.fetchToWrite(m, p.period, known); err != nil || bytes.Equal(p.new.score, p.old.score) {
 		return err
 	} else if b.def.fades() && !b.def.showable(p.new.score, m.Now) {
 		return refuse(badScore, "the member's sum would be too large to show; use smaller units or fewer decimals, and no AT that is many half-lives ahead")
@@ -208,7 +215,7 @@ func (b *Board) carryOut(m *Moment, p *plan, s *Submission, r *Result) {
 		return
 	}
 	// Rows that are still to be trimmed are all below it, unless it is one of them.
-	if b.trim(m); !s.bulk && !b.faded(p.new.score) {
+	if _ = b.trim(m); !s.bulk && !b.faded(p.new.score) {
 		r.Rank, r.Score = b.standing(m, p.table, member)
 	}
 }

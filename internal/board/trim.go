@@ -3,26 +3,33 @@ package board
 import "bytes"
 
 // CatchUp does a slice of what earlier commands have left unfinished, and
-// reports whether none is left. Until then the board takes no command.
-func (b *Board) CatchUp(m *Moment) bool { return b.trim(m) && b.load(m) }
+// gives ErrUnready if some is left. Until then the board takes no command.
+func (b *Board) CatchUp(m *Moment) error {
+	if err := b.trim(m); err != nil {
+		return err
+	}
+	return b.load(m)
+}
 
-// trim drops a slice of the rows that max_size or drop_below has put out, and reports whether none is left.
-func (b *Board) trim(m *Moment) bool {
+// trim drops a slice of the rows that max_size or drop_below has put out. A write may ignore its error, which leaves the rest to CatchUp.
+func (b *Board) trim(m *Moment) error {
 	if !b.trimming {
-		return true
+		return nil
 	}
 	left, mark := m.slice(), m.Mark()
 	for _, t := range b.periods.between(b.closed+1, never-1) {
 		for member := b.surplus(t); member != nil; member = b.surplus(t) {
 			if left -= 1 + len(b.windows) + len(b.inUse); left < 0 {
-				return false
+				return ErrUnready
 			}
 			m.Reuse(mark)
-			b.remove(m, t, m.clone(member))
+			if _, err := b.remove(m, t.n, m.clone(member)); err != nil {
+				return err
+			}
 		}
 	}
 	b.trimming, b.cutoff = false, b.cutoff[:0]
-	return true
+	return nil
 }
 
 // surplus returns the next member that has to leave an open period, or nil.

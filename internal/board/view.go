@@ -159,7 +159,7 @@ func (v *View) open(m *Moment, s *Selector) error {
 	if v.table = nil; v.n <= v.series.current {
 		v.table = v.series.numbered(v.n)
 	}
-	if err := v.board.ready(m, v.series, v.table); err != nil {
+	if err := cmp.Or(v.board.fetch(m, v.table), v.board.ready(m, v.series, v.table)); err != nil {
 		return err
 	}
 	var l label

@@ -110,6 +110,19 @@ func (b *Board) follow(m *Moment, s *series, c, part *change) bool {
 	return true
 }
 
+// surelyFollows reports whether follow will succeed for a change to a period, whatever the window holds. It does not know a nil one.
+func (w *Window) surelyFollows(d *Definition, part *change, newest bool) bool {
+	switch {
+	case part == nil || w.RequireAll:
+		return false
+	case w.Combine == sum:
+		return !d.hasFloat() && (!part.old.exists() || !part.new.stamp.before(part.old.stamp))
+	case w.Combine == last:
+		return newest
+	}
+	return !part.old.exists() || w.prefers(&part.new, &part.old)
+}
+
 // prefers reports whether a window of the best or the worst shows one part before another.
 func (w *Window) prefers(part, other *entry) bool {
 	order := bytes.Compare(part.score, other.score)

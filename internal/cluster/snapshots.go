@@ -202,7 +202,7 @@ func (s *snapshots) make(meta raft.SnapshotMeta, own bool, write func(*journal.S
 	if err != nil {
 		return err
 	}
-	defer w.Abort()
+	defer w.Close()
 	position, err := s.log.cut(meta.Index)
 	if err != nil {
 		return err

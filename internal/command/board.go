@@ -2,6 +2,7 @@ package command
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 
 	"github.com/laurel/laurel/internal/board"
@@ -84,8 +85,8 @@ func (s *Session) update(e *entry) error {
 	e.shard.Edit(&e.Value)
 	defer e.shard.Rearm(e.key, &e.Value)
 	m, load := s.moment(), b.Loading()
-	if !b.CatchUp(m) {
-		return errAgain
+	if err := b.CatchUp(m); err != nil {
+		return err
 	}
 	if load != nil {
 		if n, _, err := load.Outcome(); err == nil && n > 0 {
@@ -93,14 +94,34 @@ func (s *Session) update(e *entry) error {
 			s.announce(e, zsetEvent, "lb.load")
 		}
 	}
-	if !s.replay && !s.Following() && b.Advance(m) {
+	if s.replay || s.Following() {
+		return nil
+	}
+	advanced, err := b.Advance(m)
+	if advanced {
 		s.logFacts(e.db)
 		s.log(e.db, []byte("lb.advance"), e.key)
 		s.signal(e, nil)
 		s.announce(e, zsetEvent, "lb.advance")
 	}
-	return nil
+	return err
 }
+
+// verifyLater has the files that a board is waiting for verified, once the turn has ended.
+func (s *Session) verifyLater() {
+	if s.boards != nil && len(s.boards.Unverified) > 0 {
+		files := s.boards.Unverified
+		s.boards.Unverified = nil
+		s.Later(func() {
+			for _, file := range files {
+				_, _ = file.Verify(s.pace) // the board tells of any damage
+			}
+		})
+	}
+}
+
+// A board whose work needs a damaged file is left alone for so many milliseconds.
+const damagePause = 60_000
 
 // Work on this many rows of boards is enough for one turn.
 const maxTendedRows = 512
@@ -118,18 +139,28 @@ func (s *Session) Tend(stripe int) (more bool) {
 			return false
 		}
 		if e := s.findIn(db, key); e.exists() {
-			if s.update(e) != nil {
+			done, err := s.tendBoard(e)
+			if rows += done; errors.Is(err, errAgain) {
+				s.verifyLater()
 				break
+			} else if err != nil {
+				e.shard.Postpone(key, &e.Value, s.Now+damagePause)
 			}
-			m := s.moment()
-			m.Logged = s.store.Clock.settled()
-			rows += e.Board().Tend(m)
-			e.shard.Rearm(key, &e.Value)
 		} else if s.Following() {
 			return false // it is overdue, and stays until the leader removes it
 		}
 	}
 	return true
+}
+
+func (s *Session) tendBoard(e *entry) (rows int, err error) {
+	if err := s.update(e); err != nil {
+		return 0, err
+	}
+	defer e.shard.Rearm(e.key, &e.Value)
+	m := s.moment()
+	m.Logged = s.store.Clock.settled()
+	return e.Board().Tend(m)
 }
 
 // findAsBoard is find for a key that must be missing or a board.
@@ -181,7 +212,7 @@ func changeBoard(event string, change boardChange) Handler {
 }
 
 func advanceBoard(_ *Session, m *board.Moment, b *board.Board, _ [][]byte) (bool, error) {
-	return b.Advance(m), nil
+	return b.Advance(m)
 }
 
 func createBoard(s *Session, args [][]byte) error {

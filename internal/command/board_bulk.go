@@ -1,6 +1,8 @@
 package command
 
 import (
+	"cmp"
+
 	"github.com/laurel/laurel/internal/board"
 	"github.com/laurel/laurel/internal/keyspace"
 )
@@ -40,6 +42,10 @@ func importRows(s *Session, m *board.Moment, b *board.Board, args [][]byte) (boo
 		return false, errorf("LB.IMPORT takes at most %d rows at a time", maxBoardRows)
 	case first > taken:
 		return false, errorf("the board has taken only %d of the file's rows, so a batch cannot start after %d", taken, first)
+	}
+	// Its rows are taken in place, and any of them may need any period.
+	if err := b.Fetch(m); err != nil {
+		return false, err
 	}
 	m.Patient = true
 	reached, refusal := b.Import(m, args[2], first+len(cells)/width, func(row int, sub *board.Submission) {
@@ -81,10 +87,10 @@ func loadSortedSet(s *Session, args [][]byte) error {
 		e.shard.Rearm(e.key, &e.Value)
 		return nil
 	}
-	_ = s.update(s.find(args[1])) // one that has been renamed meanwhile is tended like any other
+	stalled := s.update(s.find(args[1])) // one that has been renamed meanwhile is tended like any other
 	n, ended, err := s.load.Outcome()
 	if !ended {
-		return errAgain
+		return cmp.Or(stalled, errAgain)
 	}
 	if s.load = nil; err != nil && !s.replay {
 		return err

@@ -2,6 +2,7 @@ package command
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"slices"
 
@@ -14,7 +15,7 @@ var memberCommands = []Command{
 	{Name: "lb.erase", Arity: 2, Flags: deletes | AllKeys | Slow, Run: eraseMember},
 }
 
-// allBoards returns the keys of the database's boards, in order, once each is up to date.
+// allBoards returns the keys of the database's boards, in order, once each is up to date and has its history at hand.
 func (s *Session) allBoards() (keys [][]byte, err error) {
 	for i := range keyspace.StripeCount {
 		for _, key := range s.shard(i).Boards() {
@@ -25,6 +26,13 @@ func (s *Session) allBoards() (keys [][]byte, err error) {
 				keys = append(keys, key)
 			}
 		}
+	}
+	m := s.moment()
+	for _, key := range keys {
+		err = cmp.Or(err, s.find(key).Board().Fetch(m))
+	}
+	if err != nil {
+		return nil, err
 	}
 	slices.SortFunc(keys, bytes.Compare)
 	return keys, nil

@@ -195,6 +195,7 @@ func (s *Session) answer(c *Command, args [][]byte) {
 	case err == nil:
 	case errors.Is(err, errAgain):
 		s.again = true
+		s.verifyLater()
 	case errors.Is(err, errWouldBlock):
 		s.Out.NullArray()
 	default:

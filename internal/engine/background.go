@@ -43,7 +43,9 @@ func (e *Engine) tend(ctx context.Context, s *command.Session) {
 			e.Store.Keys[i].Settle()
 			removed := s.Expire(i, expiryBatch)
 			busy := s.Tend(i)
-			e.end(s)
+			if e.end(s); s.Unfinished() {
+				s.Finish(pace)
+			}
 			if busy {
 				rest()
 			} else if removed < expiryBatch {

@@ -110,7 +110,7 @@ func (l *life) step(rng *rand.Rand, record func() string) {
 			l.add(record())
 		}
 		if rng.IntN(4) == 0 {
-			w.Abort()
+			w.Close()
 			return
 		}
 		must(l.t, w.Commit(position))

@@ -139,13 +139,18 @@ func (f *file) verify() (fingerprint, error) {
 	sum := crc32.New(castagnoli)
 	_, err := io.CopyBuffer(sum, io.NewSectionReader(f, 0, end), make([]byte, min(end, ioBytes)))
 	trailer := make([]byte, trailerBytes)
-	switch err := cmp.Or(err, f.readAt(trailer, end)); {
-	case err != nil:
+	if err := cmp.Or(err, f.readAt(trailer, end)); err != nil {
 		return fingerprint{}, err
-	case !bytes.HasSuffix(trailer, []byte(trailerMagic)):
-		return fingerprint{}, f.damaged("it does not end with a trailer")
-	case !bytes.Equal(trailer, encodeTrailer(end-payloadOffset, sum.Sum32())):
-		return fingerprint{}, f.damaged("it does not match its checksum")
 	}
-	return fingerprint{f.name.id, f.size, sum.Sum32()}, nil
+	return fingerprint{f.name.id, f.size, sum.Sum32()}, checkTrailer(f.path, trailer, end, sum.Sum32())
+}
+
+// checkTrailer holds a file's trailer to the length and the checksum of all before it.
+func checkTrailer(path string, trailer []byte, end int64, sum uint32) error {
+	if !bytes.HasSuffix(trailer, []byte(trailerMagic)) {
+		return damaged(path, "it does not end with a trailer")
+	} else if !bytes.Equal(trailer, encodeTrailer(end-payloadOffset, sum)) {
+		return damaged(path, "it does not match its checksum")
+	}
+	return nil
 }

@@ -65,7 +65,8 @@ func parseName(s string) (fileName, bool) {
 // others alone.
 type folder struct {
 	vfs.Folder
-	path string
+	path     string
+	mappings mappings
 }
 
 func lockFolder(fsys vfs.FS, path string) (*folder, error) {
@@ -76,7 +77,7 @@ func lockFolder(fsys vfs.FS, path string) (*folder, error) {
 	if err != nil {
 		return nil, fmt.Errorf("data folder %s: %w", path, err)
 	}
-	return &folder{locked, path}, nil
+	return &folder{locked, path, mappings{byID: map[uint64]*mapped{}, dropped: map[*mapped]bool{}}}, nil
 }
 
 // withFolder does some work in a folder that no Journal has open.
@@ -117,7 +118,9 @@ func (d *folder) sweep(unwanted func(fileName) bool) error {
 	names, err := d.List()
 	for _, s := range names {
 		if name, ok := parseName(s); ok && unwanted(name) || s == stagedManifest {
-			err = errors.Join(err, d.Remove(s))
+			if refusal := d.Remove(s); refusal != nil && !d.mappings.removeLater(name) {
+				err = errors.Join(err, refusal)
+			}
 		}
 	}
 	return err

@@ -61,6 +61,9 @@ type Options struct {
 	// nothing more becomes durable.
 	Fatal func(error)
 
+	// Damaged is called when an image that was mapped unread turns out to be damaged, once Open has returned.
+	Damaged func(error)
+
 	// NumberFrom is where the numbers of new snapshot files start. Folders that
 	// exchange archives choose it at random, so that no two files share one.
 	NumberFrom uint64
@@ -76,6 +79,9 @@ func (o Options) withDefaults() (Options, error) {
 	if o.Fatal == nil {
 		o.Fatal = func(error) {}
 	}
+	if o.Damaged == nil {
+		o.Damaged = func(error) {}
+	}
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	o.SegmentBytes = cmp.Or(o.SegmentBytes, defaultSegmentBytes)
 	o.ReserveBytes = cmp.Or(o.ReserveBytes, defaultReserveBytes)
@@ -89,6 +95,7 @@ func (o Options) withDefaults() (Options, error) {
 type Stats struct {
 	LogBytes      int64  // of the records after the latest snapshot, replayed ones included
 	SnapshotBytes int64  // of the latest snapshot's files
+	MappedBytes   int64  // of those of them that are mapped
 	Syncs         uint64 // of the log, since Open
 }
 
@@ -151,8 +158,10 @@ func Open(o Options, restore func(*SnapshotReader) error, replay func(record []b
 	j.idleWaiters.New = newWaiter
 	j.closeOnce = sync.OnceValue(j.close)
 	if err := j.recover(restore, replay); err != nil {
+		folder.mappings.keepOnly(nil)
 		return nil, errors.Join(err, folder.Close())
 	}
+	folder.mappings.damaged = o.Damaged
 	j.background.Go(j.tickLoop)
 	j.background.Go(j.reserveLoop)
 	return j, nil
@@ -174,6 +183,7 @@ func (j *Journal) Stats() Stats {
 	return Stats{
 		LogBytes:      j.appended.bytes - j.covered.bytes,
 		SnapshotBytes: j.snapshotBytes,
+		MappedBytes:   j.folder.mappings.bytes.Load(),
 		Syncs:         j.writer.syncs.Load(),
 	}
 }
@@ -199,6 +209,7 @@ func (j *Journal) close() error {
 	j.fail(ErrClosed)
 	j.writer.close()
 	j.reserve.close()
+	j.folder.mappings.keepOnly(nil)
 	return cmp.Or(err, j.folder.Close())
 }
 

@@ -14,7 +14,7 @@ func (j *Journal) recover(restore func(*SnapshotReader) error, replay func([]byt
 	if err != nil {
 		return err
 	}
-	if err := d.readSnapshot(&m, restore); err != nil {
+	if err := j.readSnapshot(&m, restore); err != nil {
 		return err
 	}
 	log := logReader{folder: d, replay: replay, read: extent{position: m.Position}, passed: &j.landmarks}

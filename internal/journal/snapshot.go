@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -13,18 +14,19 @@ var errSnapshotEnded = errors.New("the snapshot is already committed or aborted"
 // image for each large collection. It is for one goroutine. A failure to write
 // its files, as on a full disk, fails only the snapshot.
 type SnapshotWriter struct {
-	journal *Journal
-	stream  *fileWriter
-	images  map[uint64]fingerprint
-	ended   bool
+	journal   *Journal
+	stream    *fileWriter
+	images    map[uint64]fingerprint
+	ended     bool
+	committed bool
+	then      []func() error
 
 	Note []byte // is kept in the manifest
 
 	received fingerprint // the stream of an archive, which replaces this one's
 }
 
-// BeginSnapshot starts a snapshot, which must end in Commit or Abort before
-// another begins.
+// BeginSnapshot starts a snapshot, which must be closed before another begins.
 func (j *Journal) BeginSnapshot() (*SnapshotWriter, error) {
 	if err := j.failure(); err != nil {
 		return nil, err
@@ -43,7 +45,7 @@ func (j *Journal) Save(write func(w *SnapshotWriter, cut func()) error) error {
 	if err != nil {
 		return err
 	}
-	defer w.Abort()
+	defer w.Close()
 	var position uint64
 	if err := write(w, func() { position = j.Cut() }); err != nil {
 		return err
@@ -79,10 +81,31 @@ func (w *SnapshotWriter) Image(write func(io.Writer) error) (id uint64, err erro
 	return image.ID, nil
 }
 
+// imagesWith returns this snapshot's images if one has the id, and else those of the latest that was committed.
+func (w *SnapshotWriter) imagesWith(id uint64) map[uint64]fingerprint {
+	if _, ok := w.images[id]; ok {
+		return w.images
+	}
+	return w.journal.manifest.images
+}
+
+// Size returns the length of an image that Keep would find, or else zero.
+func (w *SnapshotWriter) Size(id uint64) int {
+	return int(max(0, w.imagesWith(id)[id].Size-payloadOffset-trailerBytes))
+}
+
+// Map returns an image that Keep would find, held and perhaps not yet verified.
+func (w *SnapshotWriter) Map(id uint64) (Mapped, error) {
+	return w.journal.mapImage(w.imagesWith(id), id)
+}
+
+// Then has Close call do, if the snapshot has been committed. An error is only logged.
+func (w *SnapshotWriter) Then(do func() error) { w.then = append(w.then, do) }
+
 // Keep adds an image of the latest committed snapshot to this one, or reports
-// false if that has none with the id.
+// false if neither has one with the id.
 func (w *SnapshotWriter) Keep(id uint64) bool {
-	image, ok := w.journal.manifest.images[id]
+	image, ok := w.imagesWith(id)[id]
 	if ok && !w.ended {
 		w.images[id] = image
 	}
@@ -123,6 +146,7 @@ func (w *SnapshotWriter) Commit(position uint64) error {
 		return err
 	}
 	j.adopt(next, covered)
+	w.committed = true
 	return nil
 }
 
@@ -149,6 +173,7 @@ func (j *Journal) finishCut(position uint64) (covered extent, segment uint64, er
 // adopt makes m the latest snapshot.
 func (j *Journal) adopt(m manifest, covered extent) {
 	j.manifest = m
+	j.folder.mappings.keepOnly(m.images)
 	j.rereading.Lock()
 	j.landmarks.dropBefore(m.FirstSegment)
 	j.rereading.Unlock()
@@ -158,11 +183,16 @@ func (j *Journal) adopt(m manifest, covered extent) {
 	j.covered, j.snapshotBytes = covered, size
 }
 
-// Abort removes what was written. After Commit it does nothing.
-func (w *SnapshotWriter) Abort() {
+// Close removes what was written or, after Commit, does what was left for Then.
+func (w *SnapshotWriter) Close() {
 	w.journal.installing.Lock()
-	defer w.journal.installing.Unlock()
 	w.end()
+	w.journal.installing.Unlock()
+	for ; w.committed && len(w.then) > 0; w.then = w.then[1:] {
+		if err := w.then[0](); err != nil {
+			w.journal.options.Logger.Warn("closed periods stay in memory until the next snapshot", "error", err)
+		}
+	}
 }
 
 // end removes what the manifest does not need: the old snapshot after a commit,
@@ -220,7 +250,7 @@ func (j *Journal) ReadSnapshot(restore func(*SnapshotReader) error) error {
 		return err
 	}
 	defer release()
-	return j.folder.readSnapshot(&m, restore)
+	return j.readSnapshot(&m, restore)
 }
 
 // A SnapshotReader reads a snapshot. No byte of a file is handed
@@ -229,17 +259,17 @@ type SnapshotReader struct {
 	Position uint64 // of the last record that it covers
 	Note     []byte
 
-	folder *folder
-	stream io.Reader
-	images map[uint64]fingerprint
+	journal *Journal
+	stream  io.Reader
+	images  map[uint64]fingerprint
 }
 
-func (d *folder) readSnapshot(m *manifest, restore func(*SnapshotReader) error) error {
+func (j *Journal) readSnapshot(m *manifest, restore func(*SnapshotReader) error) error {
 	if m.Stream.ID == 0 {
 		return nil
 	}
-	return d.readFinished(fileName{streamKind, m.Stream.ID}, &m.Stream, func(stream io.Reader) error {
-		return restore(&SnapshotReader{m.Position, m.note, d, stream, m.images})
+	return j.folder.readFinished(fileName{streamKind, m.Stream.ID}, &m.Stream, func(stream io.Reader) error {
+		return restore(&SnapshotReader{m.Position, m.note, j, stream, m.images})
 	})
 }
 
@@ -250,7 +280,20 @@ func (r *SnapshotReader) Read(p []byte) (int, error) { return r.stream.Read(p) }
 func (r *SnapshotReader) Image(id uint64, read func(io.Reader) error) error {
 	image, ok := r.images[id]
 	if !ok {
-		return fmt.Errorf("the manifest lists no image %d; %s", id, remedy)
+		return errUnlisted(id)
 	}
-	return r.folder.readFinished(fileName{imageKind, id}, &image, read)
+	m, err := r.journal.folder.mapFile(image)
+	if err != nil {
+		return err
+	}
+	defer m.mapping.Close()
+	if err := m.verify(func() {}); err != nil {
+		return err
+	} else if err := read(bytes.NewReader(m.payload())); err != nil {
+		return fmt.Errorf("loading %s: %w", m.path, err)
+	}
+	return nil
 }
+
+// Map returns an image, held, without reading it.
+func (r *SnapshotReader) Map(id uint64) (Mapped, error) { return r.journal.mapImage(r.images, id) }

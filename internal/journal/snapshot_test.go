@@ -66,7 +66,7 @@ func TestImagesAreKeptAndAborted(t *testing.T) {
 	if _, err := w.Image(func(io.Writer) error { return refusal }); !errors.Is(err, refusal) {
 		t.Errorf("the callback's error became %v", err)
 	}
-	w.Abort()
+	w.Close()
 	if err := w.Commit(s.Cut()); err == nil {
 		t.Error("committed an aborted snapshot")
 	}
@@ -78,7 +78,7 @@ func TestImagesAreKeptAndAborted(t *testing.T) {
 		t.Error("kept an image that was never committed")
 	}
 	must(t, w.Commit(position))
-	w.Abort()
+	w.Close()
 	expectSnapshotFiles(t, disk, "image-00000002 manifest stream-00000006")
 	must(t, s.Close())
 
@@ -125,7 +125,7 @@ func TestLargeImageIsAlignedAndSyncedAsItGrows(t *testing.T) {
 	})
 	w, err := s.BeginSnapshot()
 	must(t, err)
-	defer w.Abort()
+	defer w.Close()
 	payload := strings.Repeat("payload!", 2*syncEveryBytes/8)
 	_, err = w.Image(writeText(payload))
 	must(t, err)

@@ -97,7 +97,7 @@ func (s *store) writeSnapshot() (w *SnapshotWriter, position uint64, err error) 
 		err = gob.NewEncoder(w).Encode(stream)
 	}
 	if err != nil {
-		w.Abort()
+		w.Close()
 	}
 	return w, position, err
 }

@@ -21,12 +21,21 @@ func (v *Value) Board() *board.Board {
 
 // Rearm must be called after a key's board has changed, so that Alarmed and Untended find it once it is due.
 func (s *Shard) Rearm(key []byte, v *Value) {
-	if due := max(v.object.board.Due(), 1); due != v.object.alarm {
+	if o := v.object; o.closed != o.board.LastClosed() {
+		s.stripe.closed.Add(int64(o.board.ClosedBytes(o.closed)))
+		o.closed = o.board.LastClosed()
+	}
+	s.Postpone(key, v, 1)
+}
+
+// Postpone keeps Alarmed and Untended from finding a board before a time, or its next change.
+func (s *Shard) Postpone(key []byte, v *Value, until int64) {
+	if due := max(v.object.board.Due(), until); due != v.object.alarm {
 		v.object.alarm = due
 		s.alarms.Put(timeKey(due), key)
 	}
-	if at, ok := v.object.board.TendAt(); ok && max(at, 1) != v.object.chore {
-		v.object.chore = max(at, 1)
+	if at, ok := v.object.board.TendAt(); ok && max(at, until) != v.object.chore {
+		v.object.chore = max(at, until)
 		s.chores.Put(timeKey(v.object.chore), key)
 	} else if !ok && v.object.chore != 0 {
 		v.object.chore = 0

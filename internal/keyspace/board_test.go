@@ -31,6 +31,6 @@ func TestUntendedPassesOverBoardsThatWaitForTheLeader(t *testing.T) {
 		if _, untended, _ := stripe.Untended(m.Now); string(untended) != want || string(alarmed) != "waiting" {
 			t.Errorf("%q is untended and %q alarmed, want %q and waiting", untended, alarmed, want)
 		}
-		v.Board().Tend(m)
+		_, _ = v.Board().Tend(m)
 	}
 }

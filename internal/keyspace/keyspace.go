@@ -42,7 +42,8 @@ type Keyspace [StripeCount]Stripe
 // A Stripe is the keys, of every database, that share a lock.
 type Stripe struct {
 	shards   [Databases]*Shard
-	promises []*Promise // not yet settled
+	promises []*Promise   // not yet settled
+	closed   atomic.Int64 // see Closed
 }
 
 // Shard returns the stripe's part of a database.

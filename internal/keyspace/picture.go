@@ -12,7 +12,10 @@ import (
 // Taking it views just the keys. A large value is forked when it first changes
 // afterwards, or else when its turn comes to be read.
 type Picture struct {
-	shards []*shardPicture
+	shards   []*shardPicture
+	keyspace *Keyspace
+	closed   [StripeCount]int64 // see Keyspace.Closed
+	lockOf   func(stripe int) sync.Locker
 }
 
 type shardPicture struct {
@@ -26,9 +29,10 @@ type shardPicture struct {
 
 // frozen is a large value as a picture has it.
 type frozen struct {
-	forks []*ordered.Collection // one, unless it is a board
-	state []byte                // a board's
-	form  uint8
+	forks  []*ordered.Collection // one, unless it is a board
+	state  []byte                // a board's
+	closed []bool                // and which of its forks are history
+	form   uint8
 }
 
 func (f *frozen) close() {
@@ -39,8 +43,9 @@ func (f *frozen) close() {
 
 // Picture must be called with every stripe locked. Its methods lock for themselves.
 func (k *Keyspace) Picture(lockOf func(stripe int) sync.Locker) *Picture {
-	p := new(Picture)
+	p := &Picture{keyspace: k, lockOf: lockOf}
 	for i := range k {
+		p.closed[i] = k[i].closed.Load()
 		for db, shard := range k[i].shards {
 			if shard != nil && shard.Len() > 0 {
 				shard.epoch++
@@ -85,8 +90,8 @@ func (o *object) picture() *frozen {
 	if o.board == nil {
 		return &frozen{forks: []*ordered.Collection{o.rows.Fork()}, form: o.form}
 	}
-	state, forks := o.board.Picture()
-	return &frozen{forks: forks, state: state}
+	state, forks, closed := o.board.Picture()
+	return &frozen{forks: forks, state: state, closed: closed}
 }
 
 // claim returns a large value as it stood. The caller closes it.

@@ -20,28 +20,52 @@ type SnapshotWriter interface {
 	io.Writer
 	Image(write func(io.Writer) error) (id uint64, err error)
 	Keep(id uint64) bool // reuse an earlier snapshot's image, if it is still there
+	Size(id uint64) int  // of one that Keep would find, or else zero
+	Map(id uint64) (ordered.File, error)
+	Then(do func() error) // once the snapshot is committed
 }
 
-// A SnapshotReader returns what a SnapshotWriter stored, already verified.
+// A SnapshotReader returns what a SnapshotWriter stored. All but what it maps is already verified.
 type SnapshotReader interface {
 	io.Reader
 	Image(id uint64, read func(io.Reader) error) error
+	Map(id uint64) (ordered.File, error)
 }
 
 // An entry of the stream is the bytes layout, database, type and form, and then the
 // deadline and the lengths of the key and of some bytes, as varints, the key and
-// those bytes. Each collection that follows is a varint: the id of its image, or 0 and then the image itself.
+// those bytes.
 const (
 	asBytes = iota // the bytes are the value
 	asLarge        // the value's collections follow; the bytes are a board's state
+	asEnd          // no entry: the file, offset and size of each image of history follow
+)
+
+// A collection starts with where its rows are.
+const (
+	inStream  = iota // the image follows
+	inImage          // the id and size of its own file follow
+	inHistory        // its outline follows
 )
 
 // Write writes the picture and closes it. It calls pace often.
 func (p *Picture) Write(w SnapshotWriter, pace func()) error {
-	return p.consume(func(shard *shardPicture) error { return shard.write(w, pace) })
+	for i := range p.keyspace {
+		p.keyspace[i].closed.Add(-p.closed[i])
+	}
+	h := &historyWriter{w: w, pace: pace}
+	defer h.close()
+	if err := p.consume(func(shard *shardPicture) error { return shard.write(h) }); err != nil {
+		return err
+	} else if _, err := w.Write([]byte{asEnd, 0, 0, 0}); err != nil {
+		return err
+	}
+	w.Then(func() error { return p.shelve(w, h.all, pace) })
+	return h.finish()
 }
 
-func (p *shardPicture) write(w SnapshotWriter, pace func()) error {
+func (p *shardPicture) write(h *historyWriter) error {
+	w := h.w
 	var head []byte
 	var v Value
 	for row := range p.keys.All() {
@@ -60,55 +84,74 @@ func (p *shardPicture) write(w SnapshotWriter, pace func()) error {
 			_, err = w.Write(v.Bytes)
 		}
 		for i := 0; i < len(f.forks) && err == nil; i++ {
-			err = writeCollection(w, &f.forks[i].Rows, pace)
+			err = writeCollection(h, f.forks[i], f.closed != nil && f.closed[i])
 		}
 		if f.close(); err != nil {
 			return err
 		}
-		pace()
+		h.pace()
 	}
 	return nil
 }
 
-func writeCollection(w SnapshotWriter, rows *ordered.Rows, pace func()) (err error) {
-	write := func(w io.Writer) error { return rows.WriteImage(pacedWriter{w, pace}) }
-	if rows.Bytes() < minImageBytes {
-		_, err := w.Write([]byte{0})
-		return errors.Join(err, write(w))
-	}
-	id := rows.Memo()
-	if *id == 0 || !w.Keep(*id) {
-		if *id, err = w.Image(write); err != nil {
+func writeCollection(h *historyWriter, rows *ordered.Collection, closed bool) error {
+	w, at := h.w, rows.Memo()
+	switch {
+	case closed && rows.Len() > 0:
+		_, err := w.Write(rows.AppendOutline([]byte{inHistory}))
+		h.add(rows)
+		return err
+	case rows.Bytes() < minImageBytes:
+		_, err := w.Write([]byte{inStream})
+		return errors.Join(err, rows.WriteImage(&pacedWriter{Writer: w, pace: h.pace}))
+	case at.Size != w.Size(at.File) || !w.Keep(at.File): // a publication's may be in a file with history
+		if err := writeImages(w, []parcel{{write: rows.WriteImage, to: []*ordered.Location{at}}}, h.pace); err != nil {
 			return err
 		}
 	}
-	_, err = w.Write(binary.AppendUvarint(nil, *id))
+	_, err := w.Write(binary.AppendUvarint(binary.AppendUvarint([]byte{inImage}, at.File), uint64(at.Size)))
 	return err
 }
 
 func readCollection(r SnapshotReader, stream *bufio.Reader) (rows *ordered.Collection, err error) {
-	id, err := binary.ReadUvarint(stream)
-	if err != nil {
+	switch where, err := stream.ReadByte(); {
+	case err != nil:
 		return nil, err
-	} else if id == 0 {
+	case where == inStream:
 		return ordered.ReadImage(stream)
+	case where == inHistory:
+		return ordered.ReadOutline(stream)
+	}
+	id, err := binary.ReadUvarint(stream)
+	size, sizeErr := binary.ReadUvarint(stream)
+	if err = errors.Join(err, sizeErr); err != nil {
+		return nil, err
 	}
 	err = r.Image(id, func(image io.Reader) (err error) {
 		if rows, err = ordered.ReadImage(image); err == nil {
-			*rows.Memo() = id
+			*rows.Memo() = ordered.Location{File: id, Size: int(size)}
 		}
 		return err
 	})
 	return rows, err
 }
 
-type pacedWriter struct {
-	io.Writer
-	pace func()
+func readNumbers(stream *bufio.Reader) (numbers [3]uint64, err error) {
+	for i := 0; i < len(numbers) && err == nil; i++ {
+		numbers[i], err = binary.ReadUvarint(stream)
+	}
+	return numbers, err
 }
 
-func (w pacedWriter) Write(b []byte) (int, error) {
+type pacedWriter struct {
+	io.Writer
+	pace    func()
+	written int
+}
+
+func (w *pacedWriter) Write(b []byte) (int, error) {
 	w.pace()
+	w.written += len(b)
 	return w.Writer.Write(b)
 }
 
@@ -116,18 +159,22 @@ func (w pacedWriter) Write(b []byte) (int, error) {
 func (k *Keyspace) Restore(r SnapshotReader) error {
 	stream := bufio.NewReader(r)
 	var buf []byte
+	var history []*ordered.Collection
+	next := func() (*ordered.Collection, error) {
+		rows, err := readCollection(r, stream)
+		if err == nil && rows.Shelved() {
+			history = append(history, rows)
+		}
+		return rows, err
+	}
 	for {
 		var head [4]byte
-		if _, err := io.ReadFull(stream, head[:]); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
+		if _, err := io.ReadFull(stream, head[:]); err != nil {
 			return err
+		} else if head[0] == asEnd {
+			return readHistory(r, stream, history)
 		}
-		var numbers [3]uint64
-		var err error
-		for i := 0; i < len(numbers) && err == nil; i++ {
-			numbers[i], err = binary.ReadUvarint(stream)
-		}
+		numbers, err := readNumbers(stream)
 		layout, db, t, keyLen, n := head[0], int(head[1]), Type(head[2]), int(numbers[1]), numbers[2]
 		if err != nil || layout > asLarge || db >= Databases || int(t) >= len(typeNames) {
 			return errors.Join(fmt.Errorf("unknown snapshot entry %v", head), err)
@@ -139,7 +186,7 @@ func (k *Keyspace) Restore(r SnapshotReader) error {
 		}
 		v := Value{Type: t, Bytes: buf[keyLen:]}
 		if layout == asLarge {
-			if v, err = readLarge(v, func() (*ordered.Collection, error) { return readCollection(r, stream) }); err != nil {
+			if v, err = readLarge(v, next); err != nil {
 				return err
 			}
 		}

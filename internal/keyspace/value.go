@@ -50,6 +50,7 @@ type object struct {
 	board   *board.Board
 	alarm   int64 // as the shard's alarms have it
 	chore   int64 // likewise, or 0 if it is not among the chores
+	closed  int64 // the board's newest closed period, as the stripe has counted it
 }
 
 func (o *object) discard() {

@@ -10,6 +10,7 @@ type Collection struct {
 	Rows
 	buffer    packed // the small form once it has changed; Load only borrows
 	keepPaged bool
+	source
 }
 
 // New returns an empty collection.
@@ -26,14 +27,17 @@ func (c *Collection) KeepPaged() {
 // Load makes c the rows that Packed returned, without copying them until they
 // change. Pages that c had must have been freed or moved.
 func (c *Collection) Load(shape Shape, small []byte) {
-	c.shape, c.small, c.large = shape, small, nil
+	c.shape, c.small, c.large, c.memo = shape, small, nil, nil
 }
 
 // Move returns a collection that has taken over c's rows, and leaves c empty.
 func (c *Collection) Move() *Collection {
-	moved := &Collection{Rows: c.Rows}
-	moved.own()
-	c.small, c.large = nil, nil
+	moved := &Collection{Rows: c.Rows, source: c.source}
+	if !c.Shelved() {
+		moved.own()
+	}
+	moved.memo = c.memo
+	c.small, c.large, c.memo, c.source = nil, nil, nil, source{}
 	return moved
 }
 
@@ -42,7 +46,10 @@ func (c *Collection) Free() {
 	if c.large != nil {
 		c.large.free()
 	}
-	c.small, c.large = nil, nil
+	if c.file != nil {
+		c.file.Release()
+	}
+	c.small, c.large, c.memo, c.source = nil, nil, nil, source{}
 }
 
 // Larger collections take too long to free under a lock.
@@ -63,7 +70,9 @@ const RowOverhead = 12
 // Room returns how much of a collection's capacity the rows use. That is 8 GiB
 // of pages, where a row of over 1 KiB counts as a page, so as little as 2 GiB of rows.
 func (r *Rows) Room() int {
-	if r.large == nil {
+	if r.Shelved() {
+		return r.memo.room
+	} else if r.large == nil {
 		return len(r.small) + r.Len()*r.shape.Width
 	}
 	return (len(r.large.arena.addr) - len(r.large.arena.vacant)) * maxSharedRow
@@ -185,7 +194,7 @@ func (c *Collection) DeleteRange(s Span, pace func()) {
 
 // own copies a borrowed small form, so that it can change.
 func (c *Collection) own() {
-	if len(c.small) == 0 || len(c.buffer) == 0 || &c.small[0] != &c.buffer[0] {
+	if c.memo = nil; len(c.small) == 0 || len(c.buffer) == 0 || &c.small[0] != &c.buffer[0] {
 		c.buffer = append(c.buffer[:0], c.small...)
 		c.small = c.buffer
 	}

@@ -6,10 +6,15 @@ import "slices"
 // change, which copies the page. The fork borrows its pages from a view, and
 // closes that once it has been freed and its own views have closed.
 func (c *Collection) Fork() *Collection {
+	if c.Shelved() {
+		c.file.Hold()
+		return new(*c)
+	}
+	c.Memo()
 	base := c.View()
 	fork := &Collection{Rows: base.Rows}
 	if c.large == nil {
-		fork.buffer = fork.small
+		fork.buffer, fork.memo = fork.small, c.memo
 		return fork
 	}
 	p, vs := *base.large, &views{base: base}
@@ -30,7 +35,7 @@ func (vs *views) end() {
 
 func (vs *views) closeBase() {
 	vs.mu.Lock()
-	var base *View
+	var base interface{ Close() }
 	if vs.ended && len(vs.open) == 0 {
 		base, vs.base = vs.base, nil
 	}

@@ -3,10 +3,12 @@ package ordered
 import (
 	"encoding/binary"
 	"io"
+
+	"github.com/laurel/laurel/internal/page"
 )
 
 // An image is a collection's pages as they lie in memory, so reading it back
-// rebuilds nothing, and a mapped file could serve as the pages themselves:
+// rebuilds nothing, and a mapped file can serve as the pages themselves:
 //
 //	imageHeader
 //	the size of every page, table by table; 0 where a number is not in use
@@ -74,27 +76,39 @@ func (r *Rows) WriteImage(w io.Writer) error {
 	return nil
 }
 
+func readImageHead(r io.Reader) (h imageHeader, sizes []uint32, err error) {
+	if err = binary.Read(r, binary.LittleEndian, &h); err == nil && h.sizesLen() > 0 {
+		sizes = make([]uint32, h.sizesLen())
+		err = binary.Read(r, binary.LittleEndian, sizes)
+	}
+	return h, sizes, err
+}
+
+func (h *imageHeader) shape() Shape { return Shape{int(h.Width), h.Repeats, h.Whole} }
+
+// paged returns all but the pages.
+func (h *imageHeader) paged() *paged {
+	p := newPaged(h.shape())
+	p.seed, p.count, p.root, p.height = h.Seed, int(h.Count), h.Root, int(h.Height)
+	p.arena.live, p.arena.holes, p.arena.tail = int(h.Live), int(h.Holes), ref(h.Tail)
+	return p
+}
+
 // ReadImage reads one image, and no byte more. It trusts what it reads.
 func ReadImage(r io.Reader) (*Collection, error) {
-	var h imageHeader
-	if err := binary.Read(r, binary.LittleEndian, &h); err != nil {
+	h, sizes, err := readImageHead(r)
+	if err != nil {
 		return nil, err
 	}
-	c := New(Shape{int(h.Width), h.Repeats, h.Whole})
-	if h.sizesLen() == 0 {
+	c := New(h.shape())
+	if len(sizes) == 0 {
 		c.small = make(packed, h.Packed)
 		_, err := io.ReadFull(r, c.small)
 		return c, err
 	}
-	sizes := make([]uint32, h.sizesLen())
-	if err := binary.Read(r, binary.LittleEndian, sizes); err != nil {
-		return nil, err
-	}
-	p := newPaged(c.shape)
-	p.seed, p.count, p.root, p.height = h.Seed, int(h.Count), h.Root, int(h.Height)
-	p.arena.live, p.arena.holes, p.arena.tail = int(h.Live), int(h.Holes), ref(h.Tail)
-	c.large = p
-	for kind, t := range p.tables() {
+	c.large = h.paged()
+	for kind, t := range c.large.tables() {
+		t.addr = make([]page.Addr, 0, h.Pages[kind])
 		for id := range h.Pages[kind] {
 			size := int(sizes[0])
 			if sizes = sizes[1:]; size == 0 {

@@ -5,6 +5,8 @@ import (
 	"sync"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/laurel/laurel/internal/page"
 )
 
 // paged is the large form. The arena holds the rows; the index and the tree
@@ -20,9 +22,10 @@ type paged struct {
 	leaves   table
 	branches table
 	root     uint32
-	height   int      // levels of branches above the leaves
-	guesses  *guesses // nil in a view, and until a Lookahead comes
-	memo     *uint64  // nil since a change
+	height   int          // levels of branches above the leaves
+	guesses  *guesses     // nil in a view, and until a Lookahead comes
+	memo     *memo        // nil since a change
+	mapped   [2]page.Addr // the start and end of the image that it was opened on, if any
 }
 
 // processSeed is random, so that names cannot be chosen to collide. New
@@ -48,7 +51,7 @@ func (p *paged) free() {
 	for _, t := range p.tables() {
 		for id, a := range t.addr {
 			if a != 0 {
-				t.release(uint32(id))
+				t.free(uint32(id))
 			}
 		}
 	}

@@ -36,12 +36,15 @@ type Rows struct {
 	shape Shape
 	small packed
 	large *paged // nil while the rows are small
+	memo  *memo  // of the small form; nil since a change
 }
 
 // Len returns the number of rows.
 func (r *Rows) Len() int {
 	if r.large != nil {
 		return r.large.count
+	} else if r.Shelved() {
+		return r.memo.count
 	}
 	return r.small.count()
 }

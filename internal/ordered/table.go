@@ -18,7 +18,7 @@ type table struct {
 	views  *views      // nil until the first view
 	frozen []page.Addr // addr as the latest view took it; once all have closed, borrowed
 
-	borrowed []page.Addr // in a fork, the pages that it started with, which are not its to change or free
+	borrowed []page.Addr // in a fork or on an image, the pages that it started with, which are not its to change or free
 }
 
 func (t *table) size(a page.Addr) int {
@@ -96,9 +96,13 @@ func (t *table) drop(id uint32) {
 }
 
 func (t *table) release(id uint32) {
-	a := t.addr[id]
-	t.bytes -= t.size(a)
-	if t.shared(id) {
+	t.bytes -= t.size(t.addr[id])
+	t.free(id)
+}
+
+// free does not read the page, which may be on disk.
+func (t *table) free(id uint32) {
+	if a := t.addr[id]; t.shared(id) {
 		t.retire(id, a)
 	} else {
 		page.Free(a)

@@ -27,7 +27,7 @@ type views struct {
 	open []*View
 	any  atomic.Bool
 
-	base  *View // that a fork borrows from
+	base  interface{ Close() } // the view or the file that pages are borrowed from
 	ended bool
 }
 
@@ -52,15 +52,6 @@ func (c *Collection) View() *View {
 	vs.open = append(vs.open, v)
 	vs.any.Store(true)
 	return v
-}
-
-// Memo returns a number that the caller may keep with paged rows, such as that of
-// their image. Views of the same rows share it, and after any change it is zero.
-func (r *Rows) Memo() *uint64 {
-	if r.large.memo == nil {
-		r.large.memo = new(uint64)
-	}
-	return r.large.memo
 }
 
 // Close frees the pages that only this view needed. Closing it again does nothing.

@@ -55,7 +55,7 @@ func (k *class) take(size int) Addr {
 
 func (k *class) grow(size int) {
 	if len(heap.spare) == 0 {
-		region := addrOf(mapZeros((regionChunks + 1) * chunkBytes))
+		region := AddrOf(mapZeros((regionChunks + 1) * chunkBytes))
 		first := (region + chunkBytes - 1) &^ (chunkBytes - 1)
 		for i := range Addr(regionChunks) {
 			heap.spare = append(heap.spare, first+i*chunkBytes)

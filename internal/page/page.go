@@ -27,7 +27,8 @@ func (a Addr) Pointer() unsafe.Pointer { return unsafe.Add(nil, a) }
 // Bytes returns the n bytes at the address.
 func (a Addr) Bytes(n int) []byte { return (*[1 << 40]byte)(a.Pointer())[:n:n] }
 
-func addrOf(b []byte) Addr { return Addr(unsafe.Pointer(unsafe.SliceData(b))) }
+// AddrOf returns the address of bytes that lie outside the Go heap.
+func AddrOf(b []byte) Addr { return Addr(unsafe.Pointer(unsafe.SliceData(b))) }
 
 // One lock is enough: a page holds dozens of rows, so few writes come here.
 var heap = struct {
@@ -46,9 +47,9 @@ func Alloc(size int) Addr {
 		adviseHuge(m, true)
 		heap.Lock()
 		defer heap.Unlock()
-		heap.mapped[addrOf(m)] = m
+		heap.mapped[AddrOf(m)] = m
 		heap.inUse.Add(int64(size))
-		return addrOf(m)
+		return AddrOf(m)
 	}
 	index, rounded := classOf(size)
 	heap.Lock()

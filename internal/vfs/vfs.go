@@ -31,7 +31,7 @@ type Folder interface {
 	Open(name string) (File, error)
 	// Rename moves a closed file atomically, replacing any at the new name.
 	Rename(from, to string) error
-	// Remove deletes a closed file.
+	// Remove deletes a closed file. Some systems refuse while it is mapped.
 	Remove(name string) error
 	// Sync makes every earlier Create, Rename and Remove durable.
 	Sync() error
@@ -53,6 +53,8 @@ type File interface {
 	Truncate(size int64) error
 	// Sync makes the file's bytes and its size durable.
 	Sync() error
+	// Map maps the whole file, which must not be empty or change.
+	Map() (Mapping, error)
 }
 
 // zeros is never written to. Its size keeps system calls few.

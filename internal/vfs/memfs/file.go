@@ -4,6 +4,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 	"syscall"
 )
 
@@ -62,6 +63,7 @@ func (c *content) clone() content { return content{c.size, slices.Clone(c.sector
 type inode struct {
 	live, synced content
 	unsynced     []change
+	mappings     atomic.Int32
 }
 
 func (n *inode) change(ch change) {
@@ -70,7 +72,7 @@ func (n *inode) change(ch change) {
 }
 
 func (n *inode) clone() *inode {
-	return &inode{n.live.clone(), n.synced.clone(), slices.Clone(n.unsynced)}
+	return &inode{live: n.live.clone(), synced: n.synced.clone(), unsynced: slices.Clone(n.unsynced)}
 }
 
 func (n *inode) crash(rng *rand.Rand) *inode {

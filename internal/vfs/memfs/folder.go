@@ -134,6 +134,9 @@ func (f *folder) withFile(kind Kind, name string, apply func(*inode)) error {
 		if node == nil {
 			return fs.ErrNotExist
 		}
+		if kind == Remove && node.mappings.Load() > 0 {
+			return errMapped
+		}
 		apply(node)
 		return nil
 	})
