@@ -97,14 +97,14 @@ func launchPostgres(t *testing.T) *mirrorServer {
 	t.Cleanup(func() { os.RemoveAll(home) })
 	tools, err := filepath.Abs(filepath.Join(moduleRoot, ".tools", "postgres"))
 	must(t, err)
+	if tools, err = filepath.EvalSymlinks(tools); err != nil {
+		t.Fatalf("%v\nInstall PostgreSQL from the module's root:\n\t.ci/run tools", err)
+	}
 	attributes := &syscall.SysProcAttr{}
 	if os.Geteuid() == 0 {
-		// PostgreSQL will not run as root, and another user may not be able to reach the working copy.
-		const nobody = 65534
+		const nobody = 65534 // PostgreSQL will not run as root
 		attributes.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
-		run(t, exec.Command("cp", "-a", tools+"/bin", tools+"/lib", tools+"/share", home))
 		must(t, os.Chown(home, nobody, nobody))
-		tools = home
 	}
 	command := func(name string, args ...string) *exec.Cmd {
 		cmd := exec.Command(filepath.Join(tools, "bin", name), append([]string{"-D", "data"}, args...)...)

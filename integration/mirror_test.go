@@ -128,7 +128,7 @@ func mirrorsFollowChanges(t *testing.T, mirrors []*mirrorServer) {
 
 	// A killed server comes back by replay, and then only two closed lists change.
 	s.kill()
-	_, c = startMirrored(t, data, mirrors...)
+	s, c = startMirrored(t, data, mirrors...)
 	c.lines("LB.CLOCK 2027-03-02T12:01:00Z", "LB.SET daily late 99 PERIOD 2027-02-27", "LB.SUBMIT league new 9", "LB.HIDE league new",
 		"LB.SUBMIT daily ada 3", `LB.ALTER league {"segments":["land","unused"]}`)
 	wantMirrored(c, mirrors...)
@@ -148,6 +148,13 @@ func mirrorsFollowChanges(t *testing.T, mirrors []*mirrorServer) {
 		c.lines(changes...)
 		wantMirrored(c, mirrors...)
 	}
+
+	// The longest name fits, and one that is longer holds up no other.
+	longest := strings.Repeat("🦊", 400)
+	c.lines("LB.CREATE "+longest+" "+seasonBoard, "LB.CREATE x"+longest+" "+seasonBoard, "LB.SUBMIT "+longest+" ada 1")
+	s.awaitComplaints(2, "rename the key")
+	c.lines("DEL x" + longest)
+	wantMirrored(c, mirrors...)
 }
 
 func mirrorsRestore(t *testing.T, mirrors []*mirrorServer) {
