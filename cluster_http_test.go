@@ -161,12 +161,12 @@ func TestHTTPWritesCountOnceThroughHandovers(t *testing.T) {
 		writers.Go(func() {
 			for kept, v := 0, n.visit(); ; {
 				// With no id, a write that was run twice would count twice.
-				got, _ := v.ask(`POST /v1/boards/b/scores {"score":1,"member":"` + n.name() + `"}`)
-				if strings.Contains(got, fmt.Sprintf(`"score":"%d"`, kept+1)) {
+				switch got, _ := v.ask(`POST /v1/boards/b/scores {"score":1,"member":"` + n.name() + `"}`); {
+				case strings.Contains(got, fmt.Sprintf(`"score":"%d"`, kept+1)):
 					kept++
-				} else if strings.Contains(got, `"UNKNOWN"`) {
+				case strings.Contains(got, `"UNKNOWN"`):
 					return // allowed, and then there is nothing to count on
-				} else if !strings.HasPrefix(got, "503") {
+				case !strings.HasPrefix(got, "503"):
 					t.Errorf("after %d writes at %s, one gives %s", kept, n.name(), got)
 					return
 				}
