@@ -300,7 +300,8 @@ func TestDigestCoversEveryCollection(t *testing.T) {
 			r.step()
 		}
 		b, m := r.replayed, &Moment{Now: r.logged, Patient: true}
-		for _ = b.CatchUp(m); b.unmended() != nil; {
+		_ = b.CatchUp(m)
+		for b.unmended() != nil {
 			_, _ = b.Tend(m)
 		}
 		for _, p := range b.published { // periods that only served to mend from
