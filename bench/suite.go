@@ -33,6 +33,11 @@ var suites = []suite{
 	{"cluster", (*bench).cluster},
 	{"join", (*bench).join},
 	{"memory", (*bench).memory},
+	{"waits", (*bench).waits},
+	{"churn", (*bench).churn},
+	{"many", (*bench).many},
+	{"giant", (*bench).giant},
+	{"giantboard", (*bench).giantBoard},
 	{"cores", (*bench).cores},
 }
 
