@@ -12,7 +12,7 @@ linters:
       rules:
         leaves:
           list-mode: lax
-          files: ["**/internal/page/**", "**/internal/number/**", "**/internal/glob/**", "**/internal/calendar/**", "**/internal/testclient/**", "**/internal/web/console/**", "**/internal/demo/**"]
+          files: ["**/internal/page/**", "**/internal/pace/**", "**/internal/number/**", "**/internal/glob/**", "**/internal/calendar/**", "**/internal/testclient/**", "**/internal/web/console/**", "**/internal/demo/**"]
           deny: &laurel [{pkg: github.com/laurel/laurel, desc: see docs/architecture.md}]
         vfs:
           list-mode: lax
@@ -38,6 +38,7 @@ linters:
           files: ["**/internal/ordered/**"]
           deny: *laurel
           allow:
+            - github.com/laurel/laurel/internal/pace
             - github.com/laurel/laurel/internal/page
         resp:
           list-mode: lax
@@ -87,6 +88,7 @@ linters:
           allow:
             - github.com/laurel/laurel/internal/board
             - github.com/laurel/laurel/internal/ordered
+            - github.com/laurel/laurel/internal/pace
         command:
           list-mode: lax
           files: ["**/internal/command/**"]
@@ -110,6 +112,7 @@ linters:
             - github.com/laurel/laurel/internal/command
             - github.com/laurel/laurel/internal/hub
             - github.com/laurel/laurel/internal/keyspace
+            - github.com/laurel/laurel/internal/pace
             - github.com/laurel/laurel/internal/page
         migrate:
           list-mode: lax
@@ -145,6 +148,7 @@ linters:
             - github.com/laurel/laurel/internal/engine
             - github.com/laurel/laurel/internal/hub
             - github.com/laurel/laurel/internal/keyspace
+            - github.com/laurel/laurel/internal/pace
             - github.com/laurel/laurel/internal/page
             - github.com/laurel/laurel/internal/resp
 formatters:

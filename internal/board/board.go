@@ -221,9 +221,7 @@ func (b *Board) Discard() {
 	if b.loading != nil {
 		defer b.loading.end(0, refuse("NOBOARD", "the board was deleted while it was being loaded"))
 	}
-	for c := range b.collections() {
-		c.Discard()
-	}
+	ordered.DiscardAll(slices.Collect(b.collections())...)
 }
 
 const errCrowded = Error("OOM a period, a window or the board's IDs would outgrow 8 GiB, the most that each holds; split the board")

@@ -49,7 +49,7 @@ func (b *Board) code(c *coder) {
 	}
 	if codeBytes(c, &given); c.reading {
 		var err error
-		b.def, err = Parse(given)
+		b.def, err = ParseShared(given)
 		c.err = cmp.Or(c.err, err)
 	}
 	largest, trimming := int64(math.Float64bits(b.largest)), c.flag(b.trimming)

@@ -123,8 +123,11 @@ func (s *Session) verifyLater() {
 // A board whose work needs a damaged file is left alone for so many milliseconds.
 const damagePause = 60_000
 
-// Work on this many rows of boards is enough for one turn.
-const maxTendedRows = 512
+// Work on this many rows of boards is enough for one turn, as is a slice of so many boards' loading or trimming.
+const (
+	maxTendedRows = 512
+	maxCatchingUp = 8
+)
 
 // Tend does a turn's worth of what a locked stripe's boards have to do, and reports whether more may be due.
 func (s *Session) Tend(stripe int) (more bool) {
@@ -136,18 +139,21 @@ func (s *Session) Tend(stripe int) (more bool) {
 	for rows := 0; rows < maxTendedRows; rows += boardRows {
 		db, key, ok := due(s.Now)
 		if !ok {
-			return false
+			return more
 		}
 		if e := s.findIn(db, key); e.exists() {
 			done, err := s.tendBoard(e)
 			if rows += done; errors.Is(err, errAgain) {
+				// It counts as due since long ago, so it must step aside for the others to be found.
 				s.verifyLater()
-				break
+				e.shard.Postpone(key, &e.Value, s.Now+1)
+				defer e.shard.Rearm(key, new(e.Value))
+				rows, more = rows+maxTendedRows/maxCatchingUp, true
 			} else if err != nil {
 				e.shard.Postpone(key, &e.Value, s.Now+damagePause)
 			}
 		} else if s.Following() {
-			return false // it is overdue, and stays until the leader removes it
+			return more // it is overdue, and stays until the leader removes it
 		}
 	}
 	return true
@@ -222,7 +228,7 @@ func createBoard(s *Session, args [][]byte) error {
 	} else if len(args) == 3 {
 		text = args[2]
 	}
-	def, err := board.Parse(text)
+	def, err := board.ParseShared(text)
 	if err != nil {
 		return err
 	}

@@ -2,10 +2,13 @@ package engine
 
 import (
 	"context"
+	"runtime"
+	"sync"
 	"time"
 
 	"github.com/laurel/laurel/internal/command"
 	"github.com/laurel/laurel/internal/keyspace"
+	"github.com/laurel/laurel/internal/pace"
 	"github.com/laurel/laurel/internal/page"
 )
 
@@ -18,24 +21,44 @@ const (
 // Maintain removes overdue keys and tends boards that no command asks for, and
 // measures memory and gives it back, until ctx ends.
 func (e *Engine) Maintain(ctx context.Context) {
+	var trimming sync.WaitGroup
+	defer trimming.Wait()
+	trimming.Go(func() { giveBack(ctx) })
 	s := e.Store.NewSession()
-	expire, trim := time.Tick(expiryInterval), time.Tick(trimInterval)
-	for {
+	for expire := time.Tick(expiryInterval); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-expire:
 			e.Store.Memory.Sample(e.Store.Settings.MaxMemory.Load())
 			e.tend(ctx, s)
+		}
+	}
+}
+
+// giveBack returns free memory to the system, until ctx ends.
+func giveBack(ctx context.Context) {
+	var peak int64
+	for trim := time.Tick(trimInterval); ; {
+		select {
+		case <-ctx.Done():
+			return
 		case <-trim:
-			page.Trim(rest)
+			page.Trim(pace.Rest)
+			// Boards and page tables lie on the Go heap, which an idle process collects only every two minutes.
+			if used := page.InUse(); used < peak/2 {
+				peak = used
+				runtime.GC()
+			} else {
+				peak = max(peak, used)
+			}
 		}
 	}
 }
 
 // tend works until nothing is due, or it is time to look at every stripe again.
 func (e *Engine) tend(ctx context.Context, s *command.Session) {
-	pace, start := newPacer(), time.Now()
+	pacer, start := pace.New(), time.Now()
 	for due := keyspace.AllStripes; due != 0 && ctx.Err() == nil && time.Since(start) < expiryInterval; {
 		for i := range due.Each() {
 			e.lock(1 << i)
@@ -44,15 +67,12 @@ func (e *Engine) tend(ctx context.Context, s *command.Session) {
 			removed := s.Expire(i, expiryBatch)
 			busy := s.Tend(i)
 			if e.end(s); s.Unfinished() {
-				s.Finish(pace)
+				s.Finish(pacer.Step)
 			}
 			if busy {
-				rest()
-			} else if removed < expiryBatch {
+				pace.Rest() // or it would take the lock again before those who wait for it
+			} else if pacer.Stride(); removed < expiryBatch {
 				due &^= 1 << i
-			}
-			for range removed {
-				pace()
 			}
 		}
 	}

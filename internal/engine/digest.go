@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/laurel/laurel/internal/keyspace"
+	"github.com/laurel/laurel/internal/pace"
 )
 
 // Picture takes a picture of all the keys, and calls at while no command runs. The caller writes, digests or closes it.
@@ -31,7 +32,7 @@ const (
 	throttleRows = 256                    // between looks at the clock
 )
 
-// newThrottle is newPacer for work that nobody waits for. It fails once ctx has ended.
+// newThrottle is a Pacer for work that nobody waits for. It fails once ctx has ended.
 func newThrottle(ctx context.Context) func(rows int) error {
 	done, rested := throttleRows, time.Now()
 	return func(rows int) error {
@@ -39,7 +40,7 @@ func newThrottle(ctx context.Context) func(rows int) error {
 			return nil
 		}
 		done = 0
-		if worked := time.Since(rested); worked > workSlice {
+		if worked := time.Since(rested); worked > pace.Slice {
 			time.Sleep(min(restPerWork*worked, maxRest))
 			rested = time.Now()
 		}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/laurel/laurel/internal/command"
 	"github.com/laurel/laurel/internal/keyspace"
+	"github.com/laurel/laurel/internal/pace"
 )
 
 // A Log keeps records in order. Their positions never fall, and mean something only to this Log.
@@ -82,11 +83,11 @@ func (e *Engine) Run(s *command.Session, calls []command.Call) int {
 	}
 	e.end(s)
 	if s.Unfinished() {
-		s.Finish(newPacer())
+		s.Finish(pace.New().Step)
 		e.deliver(s)
 	}
 	if s.Again() {
-		rest()
+		pace.Rest()
 	}
 	return n
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/laurel/laurel/internal/command"
 	"github.com/laurel/laurel/internal/hub"
 	"github.com/laurel/laurel/internal/keyspace"
+	"github.com/laurel/laurel/internal/pace"
 )
 
 // A Follower applies another node's records while the engine serves reads. It is for one goroutine.
@@ -37,7 +38,7 @@ func (f *Follower) Apply(records iter.Seq[[]byte], applied func()) error {
 		e.Store.Clock.Log(now)
 		if r.Outbox.Deliver(0); r.Unfinished() {
 			f.replayer = e.Store.NewReplayer(true)
-			f.heavy.Go(func() { r.Finish(newPacer()) })
+			f.heavy.Go(func() { r.Finish(pace.New().Step) })
 		}
 	}
 	applied()

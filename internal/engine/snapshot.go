@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/laurel/laurel/internal/keyspace"
+	"github.com/laurel/laurel/internal/pace"
 )
 
 // Snapshot writes all the data as it stood when it called at, which it does while no command runs. Commands go on meanwhile.
@@ -17,7 +18,7 @@ func (e *Engine) Snapshot(w keyspace.SnapshotWriter, at func()) error {
 		at()
 	})
 	// The picture is written even after an error, as that is what closes it.
-	return errors.Join(binary.Write(w, binary.LittleEndian, now), writeScripts(w), picture.Write(w, newPacer()))
+	return errors.Join(binary.Write(w, binary.LittleEndian, now), writeScripts(w), picture.Write(w, pace.New().Step))
 }
 
 // Restore reads a snapshot into an engine that is new, or empty. It holds no lock while it reads.

@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/laurel/laurel/internal/pace"
 )
 
 // The number of databases, and of stripes in each.
@@ -81,7 +83,7 @@ func (s *Stripe) Flush(db int) {
 	s.shards[db], shard.flushed = nil, true
 	s.forgetPromises(func(p *Promise) bool { return p.shard == shard })
 	if len(shard.pictures) == 0 {
-		go shard.free()
+		pace.Later(shard.free)
 	}
 }
 
@@ -90,12 +92,13 @@ func (k *Keyspace) Free() {
 	for i := range k {
 		for _, shard := range k[i].shards {
 			if shard != nil {
-				shard.free()
+				shard.free(func() {})
 			}
 		}
 		k[i].forgetPromises(func(*Promise) bool { return true })
 		k[i] = Stripe{}
 	}
+	pace.Finish() // until then, files are still mapped
 }
 
 // Adopt takes over the data of a keyspace that nothing else has seen. Its own must have been flushed.

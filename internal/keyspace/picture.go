@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/laurel/laurel/internal/ordered"
+	"github.com/laurel/laurel/internal/pace"
 )
 
 // A Picture is the whole keyspace at one moment, for a snapshot or a digest. Several may be open.
@@ -36,9 +37,7 @@ type frozen struct {
 }
 
 func (f *frozen) close() {
-	for _, fork := range f.forks {
-		fork.Free()
-	}
+	ordered.DiscardAll(f.forks...)
 }
 
 // Picture must be called with every stripe locked. Its methods lock for themselves.
@@ -125,6 +124,6 @@ func (p *shardPicture) close() {
 	}
 	p.keys.Close()
 	if unused {
-		s.free()
+		pace.Later(s.free)
 	}
 }

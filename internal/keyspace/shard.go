@@ -206,7 +206,7 @@ func (s *Shard) detach(key []byte, o *object) {
 	s.objects[o.handle], s.vacant = nil, append(s.vacant, o.handle)
 }
 
-func (s *Shard) free() {
+func (s *Shard) free(step func()) {
 	for _, o := range s.objects {
 		if o == nil {
 			continue
@@ -215,9 +215,7 @@ func (s *Shard) free() {
 			o.promise.Wait()
 		}
 		o.discard()
+		step()
 	}
-	s.keys.Free()
-	s.deadlines.Free()
-	s.alarms.Free()
-	s.chores.Free()
+	ordered.DiscardAll(s.keys, s.deadlines, s.alarms, s.chores)
 }

@@ -105,7 +105,7 @@ func writeCollection(h *historyWriter, rows *ordered.Collection, closed bool) er
 		_, err := w.Write([]byte{inStream})
 		return errors.Join(err, rows.WriteImage(&pacedWriter{Writer: w, pace: h.pace}))
 	case at.Size != w.Size(at.File) || !w.Keep(at.File): // a publication's may be in a file with history
-		if err := writeImages(w, []parcel{{write: rows.WriteImage, to: []*ordered.Location{at}}}, h.pace); err != nil {
+		if err := writeImages(w, []parcel{{write: rows.Drain, to: []*ordered.Location{at}}}, h.pace); err != nil {
 			return err
 		}
 	}

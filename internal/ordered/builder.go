@@ -51,7 +51,7 @@ func (b *Builder) Add(row Row) (existing Key, found bool) {
 func (b *Builder) Names() *Rows { return &Rows{large: b.rows} }
 
 // Discard frees a builder that will not be finished.
-func (b *Builder) Discard() { b.rows.free() }
+func (b *Builder) Discard() { b.rows.free(func() {}) }
 
 // Finish returns the collection. It calls pace often, so that the caller can let other work run.
 func (b *Builder) Finish(pace func()) *Collection {

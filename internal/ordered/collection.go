@@ -1,5 +1,7 @@
 package ordered
 
+import "github.com/laurel/laurel/internal/pace"
+
 // Pages are given up below this many rows. The gap to maxPackedRows keeps a
 // collection that hovers there from changing form with every write.
 const repackRows = maxPackedRows / 4
@@ -42,9 +44,11 @@ func (c *Collection) Move() *Collection {
 }
 
 // Free empties the collection. Pages that views need stay until those close.
-func (c *Collection) Free() {
+func (c *Collection) Free() { c.free(func() {}) }
+
+func (c *Collection) free(step func()) {
 	if c.large != nil {
-		c.large.free()
+		c.large.free(step)
 	}
 	if c.file != nil {
 		c.file.Release()
@@ -52,15 +56,31 @@ func (c *Collection) Free() {
 	c.small, c.large, c.memo, c.source = nil, nil, nil, source{}
 }
 
-// Larger collections take too long to free under a lock.
-const maxFreedInPlace = 256 << 10
+// More take too long to free under a lock.
+const (
+	maxFreedBytes = 256 << 10
+	maxFreedPages = maxFreedBytes / leafBytes
+)
 
 // Discard is Free for a collection that will not be used again. A large one is freed in the background.
-func (c *Collection) Discard() {
-	if c.Bytes() > maxFreedInPlace {
-		go c.Free()
+func (c *Collection) Discard() { DiscardAll(c) }
+
+// DiscardAll is Discard for collections that may be large only together.
+func DiscardAll(all ...*Collection) {
+	bytes := 0
+	for _, c := range all {
+		bytes += c.Bytes()
+	}
+	free := func(step func()) {
+		for _, c := range all {
+			c.free(step)
+			step()
+		}
+	}
+	if bytes > maxFreedBytes {
+		pace.Later(free)
 	} else {
-		c.Free()
+		free(func() {})
 	}
 }
 
@@ -184,7 +204,7 @@ func (c *Collection) DeleteRange(s Span, pace func()) {
 	case s.Len() > c.Len()/2 && !c.keepPaged:
 		// Copying the few that stay is quicker than removing the many.
 		kept := c.Copy(pace, Span{0, s.From}, Span{s.To, c.Len()})
-		c.Free()
+		c.free(pace)
 		c.Rows = kept.Rows
 	default:
 		c.large.removeRange(s, pace)

@@ -3,6 +3,7 @@ package ordered
 import (
 	"encoding/binary"
 	"io"
+	"slices"
 
 	"github.com/laurel/laurel/internal/page"
 )
@@ -39,32 +40,43 @@ func (h *imageHeader) sizesLen() int {
 }
 
 // WriteImage writes the rows for ReadImage, a page at a time.
-func (r *Rows) WriteImage(w io.Writer) error {
+func (r *Rows) WriteImage(w io.Writer) error { return r.writeImage(w, func(int, int) {}) }
+
+// Drain is WriteImage for a Fork that has no views, and afterwards will only be freed. It
+// lets go of pages as it writes them, so that those which change meanwhile need not be kept twice.
+func (c *Collection) Drain(w io.Writer) error {
+	if c.large != nil {
+		if base, ok := c.large.arena.views.base.(*View); ok { // and not a file
+			return c.writeImage(w, base.claim.pass)
+		}
+	}
+	return c.WriteImage(w)
+}
+
+// writeImage tells passed how many of a table's pages it has done with.
+func (r *Rows) writeImage(w io.Writer, passed func(kind, pages int)) error {
 	h := imageHeader{Width: uint32(r.shape.Width), Packed: uint32(len(r.small)), Repeats: r.shape.Repeats, Whole: r.shape.Whole}
-	var sizes []uint32
 	var tables []*table
 	if p := r.large; p != nil {
 		h.Seed, h.Count, h.Root, h.Height = p.seed, uint64(p.count), p.root, uint32(p.height)
 		h.Live, h.Holes, h.Tail = uint64(p.arena.live), uint64(p.arena.holes), uint32(p.arena.tail)
 		for kind, t := range p.tables() {
 			tables, h.Pages[kind] = append(tables, t), uint32(len(t.addr))
-			for _, a := range t.addr {
-				size := 0
-				if a != 0 {
-					size = t.size(a)
-				}
-				sizes = append(sizes, uint32(size))
+		}
+	}
+	if err := binary.Write(w, binary.LittleEndian, &h); err != nil {
+		return err
+	} else if r.large == nil {
+		_, err := w.Write(r.small)
+		return err
+	} else if err := writeSizes(w, tables, h.sizesLen()); err != nil {
+		return err
+	}
+	for kind, t := range tables {
+		for id, a := range t.addr {
+			if id%wordPages == 0 {
+				passed(kind, id)
 			}
-		}
-	}
-	sizes = append(sizes, make([]uint32, h.sizesLen()-len(sizes))...)
-	for _, part := range []any{&h, sizes, []byte(r.small)} {
-		if err := binary.Write(w, binary.LittleEndian, part); err != nil {
-			return err
-		}
-	}
-	for _, t := range tables {
-		for _, a := range t.addr {
 			if a == 0 {
 				continue
 			}
@@ -74,6 +86,27 @@ func (r *Rows) WriteImage(w io.Writer) error {
 		}
 	}
 	return nil
+}
+
+// writeSizes pads them to n. It writes a few at a time, as each may be a wait for memory, and w may want to rest.
+func writeSizes(w io.Writer, tables []*table, n int) error {
+	var b []byte
+	for _, t := range tables {
+		for pages := range slices.Chunk(t.addr, wordPages) {
+			b, n = b[:0], n-len(pages)
+			for _, a := range pages {
+				size := 0
+				if a != 0 {
+					size = t.size(a)
+				}
+				b = binary.LittleEndian.AppendUint32(b, uint32(size))
+			}
+			if _, err := w.Write(b); err != nil {
+				return err
+			}
+		}
+	}
+	return binary.Write(w, binary.LittleEndian, make([]uint32, n))
 }
 
 func readImageHead(r io.Reader) (h imageHeader, sizes []uint32, err error) {

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/laurel/laurel/internal/pace"
 	"github.com/laurel/laurel/internal/page"
 )
 
@@ -131,6 +132,7 @@ func put(c *Collection, r modelRow) {
 func noLeak(t *testing.T) {
 	before := page.InUse()
 	t.Cleanup(func() {
+		pace.Finish()
 		if leaked := page.InUse() - before; leaked != 0 && !t.Failed() {
 			t.Errorf("%d bytes of pages leaked", leaked)
 		}

@@ -42,16 +42,19 @@ func newPaged(shape Shape) *paged {
 	return p
 }
 
-func (p *paged) tables() [4]*table {
+const tableCount = 4
+
+func (p *paged) tables() [tableCount]*table {
 	return [...]*table{&p.arena.table, &p.index, &p.leaves, &p.branches}
 }
 
-func (p *paged) free() {
+func (p *paged) free(step func()) {
 	p.thaw()
 	for _, t := range p.tables() {
 		for id, a := range t.addr {
 			if a != 0 {
 				t.free(uint32(id))
+				step()
 			}
 		}
 	}

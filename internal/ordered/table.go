@@ -55,7 +55,7 @@ func (t *table) unshare(id uint32) {
 
 func (t *table) retire(id uint32, a page.Addr) {
 	if int(id) >= len(t.borrowed) || t.borrowed[id] != a {
-		t.views.retire(retired{t.kind, id, a})
+		t.views.retire(t.kind, id, a)
 	}
 }
 

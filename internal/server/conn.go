@@ -11,6 +11,7 @@ import (
 
 	"github.com/laurel/laurel/internal/command"
 	"github.com/laurel/laurel/internal/hub"
+	"github.com/laurel/laurel/internal/pace"
 	"github.com/laurel/laurel/internal/resp"
 )
 
@@ -76,7 +77,10 @@ func (c *conn) serve() {
 	})
 	c.noteRole()
 	var err error
-	for err == nil {
+	for pacer := pace.New(); err == nil; {
+		if c.in.Full() {
+			pacer.Stride() // it will not wait for its client, so would keep the core for 10 ms at a time
+		}
 		if err = c.read(time.Time{}); err == nil {
 			err = c.runRequests()
 		}
