@@ -84,7 +84,8 @@ func TestConsoleFromAnEmptyServer(t *testing.T) {
 	b.see("main img")
 	b.enter("[name=member]", "nobody")
 	b.see("#found strong", "Not in this view")
-	b.see("#server dt:last-of-type", "Memory", "Version", strings.TrimPrefix(laurel.url, "http://"))
+	b.see("#server dt:last-of-type", "Memory", "Version")
+	b.see(".nodes li", strings.TrimPrefix(laurel.url, "http://")+"alone")
 }
 
 func TestConsoleTemplates(t *testing.T) {
