@@ -62,6 +62,7 @@ type storm struct {
 	rng       *rand.Rand
 	history   *history
 	players   []*clusterPlayer
+	organiser *organiser
 	failovers []time.Duration
 }
 
@@ -79,6 +80,8 @@ func TestClusterFaults(t *testing.T) {
 	}
 	c.want(join(crowd), fmt.Sprint(":", crowdRows))
 	c.want(`LB.CREATE points {"keep":"sum","dedupe":"7d"}`, "+OK")
+	c.want("LB.CREATE cup "+cupRules, "+OK")
+	s.organiser = &organiser{t: t, rng: newRand(s.rng.Uint64()), leader: s.failoverClient()}
 	names := []string{"ada", "bo", "cy"}
 	for i, name := range names {
 		c.do("LB.SUBMIT", "points", name, "0")
@@ -147,6 +150,7 @@ func (s *storm) load(ctx context.Context, load *sync.WaitGroup) {
 	for _, p := range s.players {
 		load.Go(func() { p.play(ctx) })
 	}
+	load.Go(func() { s.organiser.organise(ctx) })
 }
 
 // awaitWrite waits for the answer to a write that is yet to be sent.
@@ -213,8 +217,8 @@ func (s *storm) report() {
 	for _, p := range s.players {
 		points, retries, reads = points+p.points, retries+p.retries, reads+p.reads
 	}
-	s.t.Logf("%d operations answered and %d left in doubt; %d IDs with %d retries; %d reads after LB.AFTER",
-		s.history.answered, s.history.unknown, points, retries, reads)
+	s.t.Logf("%d operations answered and %d left in doubt; %d IDs with %d retries; %d reads after LB.AFTER; %d periods closed",
+		s.history.answered, s.history.unknown, points, retries, reads, s.organiser.closed)
 	if reads == 0 {
 		s.t.Error("no read after LB.AFTER was answered")
 	}

@@ -32,12 +32,16 @@ type clusterPlayer struct {
 	retries, reads      int
 }
 
-func newClusterPlayer(c *trio, name, rival string, seed uint64) *clusterPlayer {
-	p := &clusterPlayer{t: c.t, name: name, rival: rival, rng: newRand(seed), position: "0"}
-	p.leader = redis.NewFailoverClient(&redis.FailoverOptions{
+func (c *trio) failoverClient() *redis.Client {
+	client := redis.NewFailoverClient(&redis.FailoverOptions{
 		MasterName: "laurel", SentinelAddrs: c.addresses(), ReadTimeout: playerTimeout, MaxRetries: -1, DialerRetries: 1,
 	})
-	c.t.Cleanup(func() { p.leader.Close() })
+	c.t.Cleanup(func() { client.Close() })
+	return client
+}
+
+func newClusterPlayer(c *trio, name, rival string, seed uint64) *clusterPlayer {
+	p := &clusterPlayer{t: c.t, name: name, rival: rival, rng: newRand(seed), leader: c.failoverClient()}
 	for _, addr := range c.addresses() {
 		node := redis.NewClient(&redis.Options{Addr: addr, ReadTimeout: playerTimeout, MaxRetries: -1, DialerRetries: 1})
 		c.t.Cleanup(func() { node.Close() })
@@ -63,10 +67,10 @@ func (p *clusterPlayer) play(ctx context.Context) {
 	}
 }
 
-func (p *clusterPlayer) submit(id, want int) (answered bool) {
+func (p *clusterPlayer) submit(id, want int) (ok bool) {
 	ctx, pipe := context.Background(), p.leader.Pipeline()
 	row, position := pipe.Do(ctx, "LB.SUBMIT", "points", p.name, 1, "ID", id), pipe.Do(ctx, "LB.POSITION")
-	if _, err := pipe.Exec(ctx); !p.answered(err) {
+	if _, err := pipe.Exec(ctx); !answered(p.t, err) {
 		return false
 	} else if got := scoreIn(row, 1); got != want {
 		p.t.Errorf("%s has %d points after %d IDs", p.name, got, want)
@@ -81,7 +85,7 @@ func (p *clusterPlayer) read(sent int) {
 	ctx, pipe := context.Background(), node.Pipeline()
 	pipe.Do(ctx, "LB.AFTER", p.position, 50)
 	own, rival, position := pipe.Do(ctx, "LB.RANK", "points", p.name), pipe.Do(ctx, "LB.RANK", "points", p.rival), pipe.Do(ctx, "LB.POSITION")
-	if _, err := pipe.Exec(ctx); !p.answered(err) {
+	if _, err := pipe.Exec(ctx); !answered(p.t, err) {
 		return
 	}
 	points, rivalPoints := scoreIn(own, 2), scoreIn(rival, 2)
@@ -93,11 +97,38 @@ func (p *clusterPlayer) read(sent int) {
 	p.reads++
 }
 
+const cupRules = `{"keep":"sum","period":{"every":"manual","history":5},"windows":{"form":{"last":3}}}`
+
+// An organiser runs one short season after another. Closed ones move to files of their
+// own, which snapshots then share and send. The nodes' digests tell whether that went well.
+type organiser struct {
+	t      *testing.T
+	rng    *rand.Rand
+	leader *redis.Client
+	closed int
+}
+
+func (o *organiser) organise(ctx context.Context) {
+	member := func() int { return o.rng.IntN(1000) }
+	for rest(ctx, upTo(o.rng, 500*time.Millisecond)) {
+		pipe := o.leader.Pipeline()
+		for range 200 {
+			pipe.Do(ctx, "LB.SUBMIT", "cup", member(), o.rng.IntN(100))
+		}
+		pipe.Do(ctx, "LB.CLOSE", "cup", o.closed+1)
+		pipe.Do(ctx, "LB.SET", "cup", member(), 7, "PERIOD", max(1, o.closed-o.rng.IntN(3)))
+		pipe.Do(ctx, "LB.TOP", "cup", "PERIOD", max(1, o.closed-o.rng.IntN(3)))
+		if _, err := pipe.Exec(ctx); answered(o.t, err) {
+			o.closed++
+		}
+	}
+}
+
 // answered fails the test on an error reply that no fault explains.
-func (p *clusterPlayer) answered(err error) bool {
+func answered(t *testing.T, err error) bool {
 	if _, replied := errors.AsType[redis.Error](err); replied && !errors.Is(err, redis.Nil) &&
 		!didNotRun.MatchString(err.Error()) && !strings.HasPrefix(err.Error(), "BEHIND ") {
-		p.t.Errorf("%s gets %v", p.name, err)
+		t.Errorf("a client gets %v", err)
 	}
 	return err == nil
 }
