@@ -201,9 +201,14 @@ func (n *Node) Save() error {
 // Leave hands over if the node leads, and keeps it from leading again.
 func (n *Node) Leave() {
 	n.leaving.Store(true)
-	if n.machine.office.Load() != nil && n.heir() != nil {
-		n.awaitLeader(n.ctx, 2*handOverTimeout, func(m Member) bool { return !m.Self })
-		n.announce()
+	if n.machine.office.Load() == nil {
+		return
+	}
+	for began := time.Now(); n.heir() != nil && time.Since(began) < 2*handOverTimeout && sleep(n.ctx, watchInterval); {
+		if leader, ok := n.Leader(); ok && !leader.Self {
+			n.announce()
+			return
+		}
 	}
 }
 

@@ -25,7 +25,7 @@ var ErrClustered = errors.New("the data folder belongs to a node of a cluster; s
 
 // recover opens the journal. A cluster's log is only indexed, since Raft alone can say how much of it is committed.
 func (n *Node) recover(o journal.Options) (err error) {
-	o.NumberFrom, o.Damaged = mathrand.Uint64()>>1, n.distrust
+	o.NumberFrom, o.Damaged = mathrand.Uint64()>>1, n.rotten
 	var position uint64
 	restore := func(r *journal.SnapshotReader) error {
 		if position = r.Position; len(r.Note) > 0 {

@@ -186,11 +186,11 @@ func (n *Node) distrust(cause error) {
 	n.identity.insist(func(id *identity) { id.Unsound = cause.Error() })
 }
 
-// rotten is distrust, unless too few others could take over. The data in memory is then the best that there is.
+// rotten is distrust, unless too few others could take over. What is left of its data is then the best that there is.
 func (n *Node) rotten(cause error) {
-	if r := n.raft.Load(); r != nil && voters(r) > 2 {
+	if r := n.raft.Load(); r != nil && (voters(r) > 2 || !hasVote(r, n.config.Name)) {
 		n.distrust(cause)
 	} else {
-		n.config.Logger.Error("this node's snapshot is damaged, so no other can load it", "error", cause)
+		n.config.Logger.Error("this node's snapshot is damaged, and the cluster has too few voters to replace it", "error", cause)
 	}
 }

@@ -29,6 +29,7 @@ type machine struct {
 	committed atomic.Uint64          // an index
 	applied   atomic.Uint64          // an index
 	number    atomic.Uint64          // of the last batch applied
+	shown     atomic.Uint64          // that number before the data was last emptied
 	loading   atomic.Bool            // the data is not what the log says
 	office    atomic.Pointer[tenure] // the tenure, for those who do not lock
 	more      chan struct{}
@@ -177,6 +178,7 @@ func (m *machine) empty() {
 	m.depose()
 	m.loading.Store(true)
 	m.engine.Empty()
+	m.shown.Store(max(m.shown.Load(), m.number.Load()))
 	m.moveTo(mark{})
 	m.expire()
 }

@@ -36,8 +36,8 @@ func (n *Node) Admit() error {
 	return n.standing()
 }
 
-// Durable returns the number of the last batch that is committed and applied here.
-func (n *Node) Durable() uint64 { return n.machine.number.Load() }
+// Durable returns the number of the last batch that has been committed and applied here. A node that reloads serves nothing until it is that far again.
+func (n *Node) Durable() uint64 { return max(n.machine.number.Load(), n.machine.shown.Load()) }
 
 // standing returns what a node that does not lead refuses.
 func (n *Node) standing() *command.Refusal {
@@ -48,7 +48,7 @@ func (n *Node) standing() *command.Refusal {
 		return whileLoading
 	case n.removed.Load():
 		return whileRemoved
-	case !n.machine.fresh(n.config.MaxStaleness):
+	case !n.machine.fresh(n.config.MaxStaleness) || n.machine.number.Load() < n.machine.shown.Load():
 		return whileStale
 	}
 	return n.following.Load()
