@@ -11,13 +11,16 @@ import (
 )
 
 const (
-	churnMembers = 2_000_000
-	churnBoards  = 100_000
-	churnRounds  = 10 // times that as many come, and go
-	churnSteps   = 20 // in a round
+	churnRounds = 10 // times that as many come, and go
+	churnSteps  = 20 // in a round
 
 	mustChurn = 1.3 // times the memory of a fresh load, at most
 )
+
+var churned = []struct {
+	holding
+	members int
+}{{inSortedSet, 2_000_000}, {onBoard, 1_000_000}, {asKeys, 2_000_000}, {asBoards, manyBoards}}
 
 // A churn is what happens to memory as members come and go. Sizes are in bytes.
 type churn struct {
@@ -31,11 +34,8 @@ func (b *bench) churn(ctx context.Context) error {
 		return nil
 	}
 	var table [][]string
-	for _, h := range []holding{inSortedSet, onBoard, asKeys, asBoards} {
-		members := b.scaled(churnMembers)
-		if h.title == asBoards.title {
-			members = b.scaled(churnBoards)
-		}
+	for _, each := range churned {
+		h, members := each.holding, b.scaled(each.members)
 		c, err := b.churnOne(ctx, h, members)
 		if err != nil {
 			return fmt.Errorf("%s: %w", h.title, err)
@@ -61,9 +61,9 @@ func (b *bench) churnOne(ctx context.Context, h holding, members int) (c churn, 
 		return c, err
 	}
 	defer s.stop()
-	empty, err := residentBytes(s.process.Pid)
+	empty, err := s.restingBytes(ctx)
 	if err != nil {
-		return c, s.blame(err)
+		return c, err
 	}
 	present, next, rng := []int{}, 0, rand.New(rand.NewPCG(1, 2))
 	come := func(n int) error {
@@ -84,7 +84,7 @@ func (b *bench) churnOne(ctx context.Context, h holding, members int) (c churn, 
 	}
 	measure := func(growth *float64) error {
 		bytes, err := s.restingBytes(ctx)
-		*growth = bytes - float64(empty)
+		*growth = bytes - empty
 		return cmp.Or(err, s.checkCrowd(ctx, h, len(present), nil))
 	}
 

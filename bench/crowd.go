@@ -70,7 +70,9 @@ var (
 	}, func(args []string, m int) []string {
 		return append(args, crowdName(m), strconv.Itoa(crowdScore(m)), regionName(m))
 	})
-	removeCrowd = singly(integerLines, func(t *tape, m int) { t.add("LB.REMOVE", crowdKey, crowdName(m)) })
+
+	// LB.REMOVE would keep the member's region, for when it comes back.
+	eraseCrowd = singly(integerLines, func(t *tape, m int) { t.add("LB.ERASE", crowdName(m)) })
 
 	msetCrowd = inBulk(statusLines, fixed("MSET"), func(args []string, m int) []string {
 		return append(args, crowdName(m), strconv.Itoa(crowdScore(m)))

@@ -70,7 +70,7 @@ var (
 	onBoard = holding{
 		title:      fmt.Sprintf("A board with %d regions and tiers", crowdRegions),
 		definition: `{"ties":"last","segments":["region"],"tiers":[{"name":"master","top":"1%"},{"name":"rest"}]}`,
-		add:        importCrowd, remove: removeCrowd, count: []any{"LB.COUNT", crowdKey}, lookup: lbRank,
+		add:        importCrowd, remove: eraseCrowd, count: []any{"LB.COUNT", crowdKey}, lookup: lbRank,
 		check: func(ctx context.Context, c *redis.Client, p place, members int) error {
 			name, tier := crowdName(p.member), "rest"
 			if p.rank <= (members+topTier-1)/topTier {

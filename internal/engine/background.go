@@ -2,19 +2,16 @@ package engine
 
 import (
 	"context"
-	"runtime"
 	"sync"
 	"time"
 
 	"github.com/laurel/laurel/internal/command"
 	"github.com/laurel/laurel/internal/keyspace"
 	"github.com/laurel/laurel/internal/pace"
-	"github.com/laurel/laurel/internal/page"
 )
 
 const (
 	expiryInterval = 100 * time.Millisecond
-	trimInterval   = time.Second
 	expiryBatch    = 128 // keys removed under one locking
 )
 
@@ -32,26 +29,6 @@ func (e *Engine) Maintain(ctx context.Context) {
 		case <-expire:
 			e.Store.Memory.Sample(e.Store.Settings.MaxMemory.Load())
 			e.tend(ctx, s)
-		}
-	}
-}
-
-// giveBack returns free memory to the system, until ctx ends.
-func giveBack(ctx context.Context) {
-	var peak int64
-	for trim := time.Tick(trimInterval); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-trim:
-			page.Trim(pace.Rest)
-			// Boards and page tables lie on the Go heap, which an idle process collects only every two minutes.
-			if used := page.InUse(); used < peak/2 {
-				peak = used
-				runtime.GC()
-			} else {
-				peak = max(peak, used)
-			}
 		}
 	}
 }
