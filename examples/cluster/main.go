@@ -39,10 +39,10 @@ func main() {
 	flag.Parse()
 	logging.Disable()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
 	if err := run(ctx, *port); ctx.Err() == nil {
 		log.Fatal(err)
 	}
+	stop()
 }
 
 func run(ctx context.Context, port int) error {

@@ -66,7 +66,7 @@ func TestLogStoreMatchesASlice(t *testing.T) {
 						want = append(want, raft.Log{})
 					}
 				}
-				w.Abort()
+				w.Close()
 			case action == 4:
 				must(t, s.sync(last))
 				disk = disk.Crash(rng)
