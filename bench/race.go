@@ -32,6 +32,8 @@ type race struct {
 	scripts    []string // are loaded beforehand
 	witnesses  []row    // untimed reads that show what the rows wrote, if no row does
 
+	restarted bool // the servers save their data, and start again from that
+
 	// The ratios that the rows' geometric mean and the worst row must reach, if any.
 	mustMean, mustWorst float64
 	musts               map[string]float64 // by name, if the rows have one each
@@ -50,7 +52,14 @@ func (r race) prepare(ctx context.Context, s *server) error {
 	if err := s.createBoard(ctx, r.definition); err != nil {
 		return err
 	}
-	return s.load(ctx, *cmp.Or(r.load, &newcomer))
+	if err := s.load(ctx, *cmp.Or(r.load, &newcomer)); err != nil || !r.restarted {
+		return err
+	} else if err := s.snapshot(ctx); err != nil {
+		return err
+	}
+	s.kill()
+	_, _, err := s.firstReply(ctx, "DBSIZE")
+	return err
 }
 
 // hold runs the races and prints a table for each.

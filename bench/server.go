@@ -32,6 +32,7 @@ type server struct {
 	port     int
 	loadCore int
 	dir      string
+	launch   func() error // starts a process on the folder and the port, and does not wait for it
 	process  *os.Process
 	log      bytes.Buffer  // safe to read once exited is closed
 	exitErr  error         // likewise
@@ -40,15 +41,27 @@ type server struct {
 
 // start runs p, empty, on the servers' core and waits for it to answer.
 func (b *bench) start(ctx context.Context, p program, sh shape, fsync fsyncPolicy) (_ *server, err error) {
-	s := &server{program: p, data: newDataset(b.shrink(sh), cmp.Or(sh.prefix, "board:")), loadCore: b.loadCore, exited: make(chan struct{})}
+	s := &server{program: p, data: newDataset(b.shrink(sh), cmp.Or(sh.prefix, "board:")), loadCore: b.loadCore}
 	if s.port, err = freePort(); err != nil {
 		return nil, err
 	}
 	if s.dir, err = os.MkdirTemp(b.scratch, p.String()+"-"); err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(p.path, p.args(s.dir, strconv.Itoa(s.port), fsync)...)
-	if sh.days > 0 && !p.isPeer() {
+	s.launch = func() error { return b.launch(s, fsync) }
+	if err := s.launch(); err != nil {
+		return nil, err
+	}
+	if err := s.awaitPong(ctx); err != nil {
+		s.stop()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (b *bench) launch(s *server, fsync fsyncPolicy) error {
+	cmd := exec.Command(s.path, s.args(s.dir, strconv.Itoa(s.port), fsync)...)
+	if s.data.days > 0 && !s.isPeer() {
 		cmd.Args = append(cmd.Args, "--clock", "manual")
 	}
 	cmd.Env = append(os.Environ(), profileVariable+"="+b.Profile)
@@ -57,18 +70,14 @@ func (b *bench) start(ctx context.Context, p program, sh shape, fsync fsyncPolic
 	// data. It still dies with us, even if we are killed.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 	if err := onCore(b.serverCore, cmd.Start); err != nil {
-		return nil, err
+		return err
 	}
-	s.process = cmd.Process
+	s.process, s.exited = cmd.Process, make(chan struct{})
 	go func() {
 		s.exitErr = cmd.Wait()
 		close(s.exited)
 	}()
-	if err := s.awaitPong(ctx); err != nil {
-		s.stop()
-		return nil, err
-	}
-	return s, nil
+	return nil
 }
 
 // startAll starts every program and prepares each in turn. Unless it fails, the
@@ -117,9 +126,13 @@ func (s *server) awaitPong(ctx context.Context) error {
 
 // stop kills the server, as nobody wants its data.
 func (s *server) stop() {
+	s.kill()
+	os.RemoveAll(s.dir)
+}
+
+func (s *server) kill() {
 	_ = s.process.Kill() // fails only if it has ended already
 	<-s.exited
-	os.RemoveAll(s.dir)
 }
 
 // hasExited waits a moment, as a dying process closes its sockets first.

@@ -32,6 +32,8 @@ var suites = []suite{
 	{"streams", (*bench).streams},
 	{"cluster", (*bench).cluster},
 	{"join", (*bench).join},
+	{"restart", (*bench).restart},
+	{"history", (*bench).history},
 	{"memory", (*bench).memory},
 	{"waits", (*bench).waits},
 	{"churn", (*bench).churn},

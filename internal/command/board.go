@@ -18,10 +18,10 @@ var boardCommands = []Command{
 	{Name: "lb.submit", Arity: -4, Role: RoleWriter, Flags: Writes, Keys: oneKey, Run: sendScore("lb.submit", (*board.Board).Submit), Ahead: aheadSubmit},
 	{Name: "lb.set", Arity: -4, Flags: Writes, Keys: oneKey, Run: sendScore("lb.set", (*board.Board).Set), Ahead: aheadSubmit},
 	{Name: "lb.move", Arity: 5, Role: RoleWriter, Flags: Writes, Keys: oneKey, Run: changeBoard("lb.move", moveMember)},
-	{Name: "lb.remove", Arity: -3, Role: RoleWriter, Flags: deletes, Keys: oneKey, Run: changeBoard("lb.remove", removeMember), Ahead: aheadMember},
+	{Name: "lb.remove", Arity: -3, Role: RoleWriter, Flags: deletes | Recalls, Keys: oneKey, Run: changeBoard("lb.remove", removeMember), Ahead: aheadMember},
 	{Name: "lb.close", Arity: 3, Flags: deletes | Slow, Keys: oneKey, Run: changeBoard("lb.close", closePeriod)},
-	{Name: "lb.hide", Arity: 3, Flags: steady | Slow, Keys: oneKey, Run: changeBoard("lb.hide", hideMember(true))},
-	{Name: "lb.show", Arity: 3, Flags: deletes | Slow, Keys: oneKey, Run: changeBoard("lb.show", hideMember(false))},
+	{Name: "lb.hide", Arity: 3, Flags: steady | Slow | Recalls, Keys: oneKey, Run: changeBoard("lb.hide", hideMember(true))},
+	{Name: "lb.show", Arity: 3, Flags: deletes | Slow | Recalls, Keys: oneKey, Run: changeBoard("lb.show", hideMember(false))},
 	{Name: "lb.seal", Arity: -3, Flags: steady | Slow, Keys: oneKey, Run: changeBoard("lb.seal", sealPeriod)},
 	{Name: "lb.advance", Arity: 2, Flags: replayed, Keys: oneKey, Run: changeBoard("", advanceBoard)},
 	{Name: "lb.facts", Arity: 2, Flags: replayed, Run: recallFacts},
@@ -105,19 +105,6 @@ func (s *Session) update(e *entry) error {
 		s.announce(e, zsetEvent, "lb.advance")
 	}
 	return err
-}
-
-// verifyLater has the files that a board is waiting for verified, once the turn has ended.
-func (s *Session) verifyLater() {
-	if s.boards != nil && len(s.boards.Unverified) > 0 {
-		files := s.boards.Unverified
-		s.boards.Unverified = nil
-		s.Later(func() {
-			for _, file := range files {
-				_, _ = file.Verify(s.pace) // the board tells of any damage
-			}
-		})
-	}
 }
 
 // A board whose work needs a damaged file is left alone for so many milliseconds.

@@ -8,8 +8,8 @@ import (
 )
 
 var boardBulkCommands = []Command{
-	{Name: "lb.import", Arity: -3, Flags: Writes | Slow, Keys: oneKey, Run: changeBoard("lb.import", importRows)},
-	{Name: "lb.load", Arity: -3, Flags: Writes | Slow, Keys: twoKeys, Run: loadSortedSet},
+	{Name: "lb.import", Arity: -3, Flags: Writes | Slow | Recalls, Keys: oneKey, Run: changeBoard("lb.import", importRows)},
+	{Name: "lb.load", Arity: -3, Flags: Writes | Slow | Recalls, Keys: twoKeys, Run: loadSortedSet},
 }
 
 const errImport = Error("ERR write LB.IMPORT board file [first [WITHTIME] [WITHMETA] [WITHSEGMENT dimension]... ROWS member score [extra]... ...]")

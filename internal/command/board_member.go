@@ -11,8 +11,8 @@ import (
 )
 
 var memberCommands = []Command{
-	{Name: "lb.member", Arity: 2, Flags: AllKeys | Slow, Run: describeMember},
-	{Name: "lb.erase", Arity: 2, Flags: deletes | AllKeys | Slow, Run: eraseMember},
+	{Name: "lb.member", Arity: 2, Flags: AllKeys | Slow | Recalls, Run: describeMember},
+	{Name: "lb.erase", Arity: 2, Flags: deletes | AllKeys | Slow | Recalls, Run: eraseMember},
 }
 
 // allBoards returns the keys of the database's boards, in order, once each is up to date and has its history at hand.

@@ -54,6 +54,16 @@ var errBadRecord = errors.New("a log record is malformed")
 
 // Replay applies a record, and returns its time.
 func (r *Replayer) Replay(record []byte) (int64, error) {
+	now, _ := binary.Uvarint(record)
+	r.Begin(int64(now), keyspace.AllStripes, nil)
+	if err := r.parse(record, r.run); err != nil {
+		return 0, err
+	}
+	return r.Now, nil
+}
+
+// parse reads a record's calls into r.calls a batch at a time, and tells each whether it is the last.
+func (r *Replayer) parse(record []byte, batch func(ends bool) error) error {
 	ok := true
 	next := func() uint64 {
 		v, n := binary.Uvarint(record)
@@ -61,7 +71,7 @@ func (r *Replayer) Replay(record []byte) (int64, error) {
 		return v
 	}
 	s := r.Session
-	s.Begin(int64(next()), keyspace.AllStripes, nil)
+	next() // the time
 	for ok && len(record) > 0 {
 		r.calls, r.args, s.db = r.calls[:0], r.args[:0], int(record[0])
 		for ok && len(record) > 0 && int(record[0]) == s.db && len(r.calls) < replayBatch {
@@ -77,14 +87,14 @@ func (r *Replayer) Replay(record []byte) (int64, error) {
 				r.calls = append(r.calls, Call{Args: r.args[first:]})
 			}
 		}
-		if err := r.run(len(record) == 0); err != nil {
-			return 0, err
+		if err := batch(len(record) == 0); err != nil {
+			return err
 		}
 	}
 	if !ok {
-		return 0, errBadRecord
+		return errBadRecord
 	}
-	return s.Now, nil
+	return nil
 }
 
 func (r *Replayer) run(ends bool) error {

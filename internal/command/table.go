@@ -55,6 +55,7 @@ const (
 	WhileBusy                         // is allowed while a script runs for too long
 	WhileUnsound                      // is allowed while the node has no data to trust
 	Roams                             // may read keys that Keys does not name; see reach
+	Recalls                           // may read all of a board's history; see recall
 	beforeAuth                        // is allowed to a client that has no role
 	replayed                          // is only ever read from the log
 

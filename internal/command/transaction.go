@@ -79,6 +79,13 @@ func exec(s *Session, _ [][]byte) error {
 	if !s.queueing {
 		return Error("ERR EXEC without MULTI")
 	}
+	var recalls []recall
+	for _, c := range s.queue {
+		recalls = appendRecall(recalls, s.db, c.command, c.Args)
+	}
+	if s.recall(recalls) {
+		return errAgain
+	}
 	s.inPlace = true
 	defer func() { s.inPlace = false }()
 	queue, aborted, broken := s.queue, s.aborted, s.watchBroken()

@@ -26,6 +26,11 @@ func (e *Engine) NewFollower() *Follower {
 // Heavy work keeps the records' bytes, and goes on behind a promise, as it did on the leader.
 func (f *Follower) Apply(records iter.Seq[[]byte], applied func()) error {
 	e := f.engine
+	f.replayer.Foresee(records, func(work func()) {
+		e.lock(keyspace.AllStripes)
+		defer e.unlock(keyspace.AllStripes)
+		work()
+	}, newPacer())
 	e.lock(keyspace.AllStripes)
 	defer e.unlock(keyspace.AllStripes)
 	for record := range records {
