@@ -82,7 +82,7 @@ func (s *saver) Status() server.SaveStatus {
 	stats := s.journal.Stats()
 	return server.SaveStatus{
 		Saving: s.pending.Load() > 0, Failed: s.failed.Load(), Last: time.Unix(s.last.Load(), 0),
-		LogBytes: stats.LogBytes, SnapshotBytes: stats.SnapshotBytes, Syncs: stats.Syncs,
+		LogBytes: stats.LogBytes, SnapshotBytes: stats.SnapshotBytes, HistoryBytes: stats.MappedBytes, Syncs: stats.Syncs,
 	}
 }
 

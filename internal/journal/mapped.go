@@ -35,6 +35,7 @@ type mapped struct {
 
 	verifying sync.Mutex // also keeps it mapped meanwhile
 	verified  atomic.Bool
+	payload   []byte
 	err       error
 }
 
@@ -147,29 +148,23 @@ func (m *mapped) Release() {
 	}
 }
 
-// Verify may also be called by one who does not hold the file, only to have it verified.
+// Verify may also be called by one who does not hold the file, only to have it verified. The payload is then not theirs to read.
 func (m *mapped) Verify(pace func()) ([]byte, error) {
 	m.verifying.Lock()
-	defer m.verifying.Unlock()
-	if m.mapping == nil {
-		return nil, ErrClosed
-	}
-	if !m.Verified() {
-		m.err = m.verify(pace)
+	first := !m.Verified() && m.mapping != nil
+	if first {
+		m.payload, m.err = m.verify(pace)
 		m.mapping.Forget()
-		if m.verified.Store(true); m.err != nil {
-			m.journal.report(m)
-		}
+		m.verified.Store(true)
 	}
-	if m.err != nil {
-		return nil, m.err
+	payload, err := m.payload, m.err
+	if m.verifying.Unlock(); first && err != nil {
+		m.journal.report(m)
 	}
-	return m.payload(), nil
+	return payload, err
 }
 
-func (m *mapped) payload() []byte { return m.mapping.Bytes()[payloadOffset : m.want.Size-trailerBytes] }
-
-func (m *mapped) verify(pace func()) (err error) {
+func (m *mapped) verify(pace func()) (payload []byte, err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -189,10 +184,12 @@ func (m *mapped) verify(pace func()) (err error) {
 		pace()
 	}
 	_, err = decodeHeader(b, m.name(), m.path)
-	if err = cmp.Or(err, checkTrailer(m.path, b[end:], int64(end), sum)); err == nil && sum != m.want.Checksum {
-		return damaged(m.path, "it is not the file that the manifest lists")
+	if err = cmp.Or(err, checkTrailer(m.path, b[end:], int64(end), sum)); err != nil {
+		return nil, err
+	} else if sum != m.want.Checksum {
+		return nil, damaged(m.path, "it is not the file that the manifest lists")
 	}
-	return err
+	return b[payloadOffset:end], nil
 }
 
 // report tells of a damaged image, unless the folder has done with it.

@@ -287,9 +287,9 @@ func (r *SnapshotReader) Image(id uint64, read func(io.Reader) error) error {
 		return err
 	}
 	defer m.mapping.Close()
-	if err := m.verify(func() {}); err != nil {
+	if payload, err := m.verify(func() {}); err != nil {
 		return err
-	} else if err := read(bytes.NewReader(m.payload())); err != nil {
+	} else if err := read(bytes.NewReader(payload)); err != nil {
 		return fmt.Errorf("loading %s: %w", m.path, err)
 	}
 	return nil

@@ -201,6 +201,8 @@ func TestAgreesWithSortedSliceWhileViewsAreOpen(t *testing.T) {
 					m = slices.Delete(m, from, to)
 				case n < 3:
 					c = throughImage(t, c)
+				case n < 6:
+					throughShelf(t, c)
 				case n < 20 && len(open) < 5:
 					open = append(open, picture{c.View(), slices.Clone(m)})
 				case len(open) > 0:

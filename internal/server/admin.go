@@ -17,10 +17,10 @@ type Saver interface {
 
 // SaveStatus is what INFO shows of the data folder.
 type SaveStatus struct {
-	Saving, Failed          bool
-	Last                    time.Time
-	LogBytes, SnapshotBytes int64
-	Syncs                   uint64
+	Saving, Failed                        bool
+	Last                                  time.Time
+	LogBytes, SnapshotBytes, HistoryBytes int64
+	Syncs                                 uint64
 }
 
 // Facts are what the server's commands need of the process.

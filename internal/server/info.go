@@ -74,6 +74,7 @@ func (a *admin) sections(s *command.Session) []section {
 			"loading", 0, "rdb_bgsave_in_progress", choose(saves.Saving, 1, 0), "rdb_last_save_time", saves.Last.Unix(),
 			"rdb_last_bgsave_status", choose(saves.Failed, "err", "ok"), "aof_enabled", 1, "fsync", a.Fsync,
 			"fsyncs", saves.Syncs, "log_bytes", saves.LogBytes, "snapshot_bytes", saves.SnapshotBytes,
+			"history_bytes", saves.HistoryBytes,
 		}},
 		{"Backups", a.backupFields()},
 		{"Stats", []any{
