@@ -30,7 +30,7 @@ func (f *Follower) Apply(records iter.Seq[[]byte], applied func()) error {
 		e.lock(keyspace.AllStripes)
 		defer e.unlock(keyspace.AllStripes)
 		work()
-	}, newPacer())
+	}, pace.New().Step)
 	e.lock(keyspace.AllStripes)
 	defer e.unlock(keyspace.AllStripes)
 	for record := range records {
