@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"regexp"
-	"strings"
 	"time"
 )
 
@@ -32,11 +31,14 @@ func (s *server) restingBytes(ctx context.Context) (float64, error) {
 }
 
 func (s *server) awaitSaved(ctx context.Context) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	for c := s.connect(ctx); ; time.Sleep(glance) {
-		if info, err := c.Info(ctx, "persistence").Result(); err != nil || strings.Contains(info, "rdb_bgsave_in_progress:0") {
-			return s.blame(err)
+	return s.await(ctx, "rdb_bgsave_in_progress", 0)
+}
+
+// await waits until a number in INFO has a value.
+func (s *server) await(ctx context.Context, field string, want int) error {
+	for ; ; time.Sleep(glance) {
+		if got, err := s.info(ctx, field); err != nil || int(got) == want {
+			return err
 		}
 	}
 }

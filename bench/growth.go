@@ -27,6 +27,7 @@ type stage struct {
 	load, snapshot float64 // seconds of the server's CPU
 	lookups        float64 // in each of those
 	folder         float64
+	places         []place
 }
 
 // These have no peers, as they set Laurel against itself with less data.
@@ -76,7 +77,7 @@ func (b *bench) grow(ctx context.Context, h holding, sizes []int) ([]stage, erro
 		if stages[i], err = s.fill(ctx, h, members); err != nil {
 			return nil, err
 		}
-		progress("%+v", stages[i])
+		progress("%s in %s of CPU", size(stages[i].bytes), duration(stages[i].load))
 	}
 	progress("timing lookups")
 	rates, err := b.timeRow(ctx, servers, new(tape), h.lookup, pipelined)
@@ -87,15 +88,23 @@ func (b *bench) grow(ctx context.Context, h holding, sizes []int) ([]stage, erro
 	for i := range stages {
 		st := &stages[i]
 		st.lookups = rates[i].cpu
+		warm, warmErr := servers[i].restartCrowd(ctx, h, st, false)
+		cold, err := servers[i].restartCrowd(ctx, h, st, true)
+		if err := cmp.Or(warmErr, err); err != nil {
+			return nil, err
+		}
+		servers[i].stop() // the next needs the memory
 		table = append(table, []string{
 			count(float64(st.members)), size(st.bytes), fmt.Sprintf("%.1f", st.bytes/float64(st.members)), size(st.peak),
-			duration(st.load), duration(st.snapshot), count(st.lookups),
+			duration(st.load), duration(st.snapshot), count(st.lookups), duration(warm), duration(cold),
 		})
+		progress("%v", table[i])
 	}
 	printTitle(h.title+", as the data grows", fmt.Sprintf(
 		"Laurel alone, fsync `%s`. Memory is the growth of the resident set. Times and rates are by the server's CPU, and a load includes the "+
-			"snapshots that fell due. Lookups come from %s. At each size %d replies agreed with an independent count.", everysec, pipelined, crowdSamples))
-	printTable([]string{"Number", "Memory", "Bytes each", "Peak while loading", "Load", "Snapshot", "Lookups"}, table)
+			"snapshots that fell due. Lookups come from %s. A restart is by the clock, from the start to the first right reply. "+
+			"At each size %d replies agreed with an independent count, before and after it.", everysec, pipelined, crowdSamples))
+	printTable([]string{"Number", "Memory", "Bytes each", "Peak while loading", "Load", "Snapshot", "Lookups", "Restart", "Cold"}, table)
 	return stages, nil
 }
 
@@ -128,5 +137,18 @@ func (s *server) fill(ctx context.Context, h holding, members int) (st stage, er
 	peak, peakErr := s.peakBytes()
 	st.bytes, st.peak = bytes-empty, peak-empty
 	st.folder, err = s.folderBytes()
-	return st, cmp.Or(bytesErr, peakErr, err, s.checkCrowd(ctx, h, members, countPlaces(members)))
+	st.places = countPlaces(members)
+	return st, cmp.Or(bytesErr, peakErr, err, s.checkCrowd(ctx, h, members, st.places))
+}
+
+// restartCrowd kills the server, and returns the seconds from its start until it has given a right reply.
+func (s *server) restartCrowd(ctx context.Context, h holding, st *stage, cold bool) (float64, error) {
+	if s.kill(); cold {
+		if err := s.evict(); err != nil {
+			return 0, err
+		}
+	}
+	_, started, err := s.firstReply(ctx, h.count...)
+	asked, askErr := stopwatch(func() error { return s.checkCrowd(ctx, h, st.members, st.places[:1]) })
+	return (started + asked).Seconds(), cmp.Or(err, askErr, s.checkCrowd(ctx, h, st.members, st.places))
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -69,9 +68,9 @@ var trials = []trial{
 			deadline := strconv.FormatInt(midnight(1).UnixMilli(), 10)
 			return s.pour(ctx, singly(statusLines, func(t *tape, m int) { t.add("SET", crowdName(m), "0", "PXAT", deadline) }), 0, n)
 		},
-		chores: func(_ *server, n int) []chore {
+		chores: func(s *server, n int) []chore {
 			return []chore{snapshot, {"They all expire", func(ctx context.Context, c *redis.Client) error {
-				return cmp.Or(setDay(ctx, c, 1), awaitStat(ctx, c, "expired_keys:"+strconv.Itoa(n)))
+				return cmp.Or(setDay(ctx, c, 1), s.await(ctx, "expired_keys", n))
 			}}}
 		},
 	},
@@ -105,14 +104,6 @@ var (
 // setDay sets the clock to noon, when that day has begun in every zone that is used here.
 func setDay(ctx context.Context, c *redis.Client, day int) error {
 	return c.Do(ctx, "LB.CLOCK", midnight(day).Add(12*time.Hour).UnixMilli()).Err()
-}
-
-func awaitStat(ctx context.Context, c *redis.Client, line string) error {
-	for ; ; time.Sleep(glance) {
-		if info, err := c.Info(ctx, "stats").Result(); err != nil || strings.Contains(info, line+"\r\n") {
-			return err
-		}
-	}
 }
 
 // hearOf waits until what cause does has led to an event on that many keys.
