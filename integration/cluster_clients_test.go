@@ -71,13 +71,13 @@ func followTheLeader(t *testing.T, c *trio, password, sentinelPassword string) {
 
 func keepAdding(t *testing.T, options *redis.FailoverOptions) (score func() int) {
 	client := redis.NewFailoverClient(options)
+	context.AfterFunc(t.Context(), func() { client.Close() }) // or it would keep looking for the nodes as they are killed
 	var points atomic.Int64
 	var adding sync.WaitGroup
 	adding.Go(func() {
-		defer client.Close()
 		for rest(t.Context(), 2*time.Millisecond) {
 			id := points.Load() + 1
-			if row := client.Do(context.Background(), "LB.SUBMIT", "points", "go-redis", 1, "ID", id); row.Err() == nil {
+			if row := client.Do(t.Context(), "LB.SUBMIT", "points", "go-redis", 1, "ID", id); row.Err() == nil {
 				if points.Store(id); scoreIn(row, 1) != int(id) {
 					t.Errorf("go-redis gets %s", row)
 				}
