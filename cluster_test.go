@@ -6,10 +6,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/laurel/laurel/internal/cluster"
+	"github.com/laurel/laurel/internal/vfs/memfs"
 )
 
 func TestFollowersServeReadsAndPointToTheLeader(t *testing.T) {
@@ -125,6 +127,34 @@ func TestLeaderTakesBackWhatWasNeverCommitted(t *testing.T) {
 	leader.up()
 	all.agree()
 	leader.client().expect("MGET k later other", `["kept" "kept" "1"]`)
+}
+
+// Raft takes the leader's own copy as stored while its disk is still syncing.
+func TestNothingIsShownBeforeTheLeaderHasSynced(t *testing.T) {
+	all := trio(t)
+	leader, rest := all.settle()
+	rest[1].kill()
+	c, follower := leader.client(), rest[0].client()
+	c.expect("SET k old", "+OK")
+	rest[0].caughtUp(c)
+	synced := make(chan struct{})
+	leader.disk.SetHook(func(op memfs.Op) error {
+		if op.Kind == memfs.Sync && strings.HasPrefix(op.Name, "segment") {
+			<-synced
+		}
+		return nil
+	})
+	var answered atomic.Bool
+	go func() {
+		_, err := c.Do("SET", "k", "new")
+		answered.Store(err == nil)
+	}()
+	time.Sleep(300 * time.Millisecond)
+	early, shown := answered.Load(), follower.do("GET", "k").Text
+	if close(synced); early || shown == "new" {
+		t.Fatalf("with one copy on a disk, the write is answered: %v, and a follower shows %q", early, shown)
+	}
+	rest[0].answers("GET k", "new")
 }
 
 func TestNodesAreRestartedInTurn(t *testing.T) {
