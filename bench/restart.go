@@ -27,13 +27,22 @@ const (
 type restart struct {
 	title   string
 	shape   shape
+	load    row
 	prepare func(*server, context.Context) error
 	must    float64
 }
 
+var newcomers = row{replyLines: integerLines, bulk: true, record: func(t *tape, d *dataset) {
+	args := append(make([]string, 0, 2+2*bulkMembers), "ZADD", d.key(0))
+	for _, m := range d.arrivals() {
+		args = append(args, decimal(d.rescore(m)), d.memberName(m))
+	}
+	t.add(args...)
+}}
+
 var restarts = []restart{
-	{"Ten million members in a snapshot", shape{title: "ten million members", boards: 1, size: 10_000_000}, (*server).snapshot, 10},
-	{"A log of a million `ZADD` and two million `ZINCRBY`", standard, (*server).logIncrements, 2},
+	{"Ten million members in a snapshot", shape{title: "ten million members", boards: 1, size: 10_000_000}, newcomers, (*server).snapshot, 10},
+	{"A log of a million `ZADD` and two million `ZINCRBY`", standard, newcomer, (*server).logIncrements, 2},
 }
 
 func (b *bench) restart(ctx context.Context) error {
@@ -56,7 +65,7 @@ func (b *bench) restart(ctx context.Context) error {
 
 func (b *bench) timeRestarts(ctx context.Context, r restart) (table [][]string, err error) {
 	servers, err := b.startAll(ctx, r.shape, everysec, func(s *server) error {
-		if err := s.load(ctx, newcomer); err != nil {
+		if err := s.load(ctx, r.load); err != nil {
 			return err
 		}
 		defer s.kill()
