@@ -33,6 +33,16 @@ func images(t *testing.T, dir string) []string {
 	return paths
 }
 
+func imagesOn(t *testing.T, disk *memfs.FS) []string {
+	t.Helper()
+	folder, err := disk.Kill().Lock(onDisk(disk).Data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	names, _ := folder.List()
+	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, "image-") })
+}
+
 // withHistory saves three closed seasons, each to a file of its own.
 func withHistory(t *testing.T) (Config, *Server, client) {
 	t.Parallel()
@@ -161,14 +171,6 @@ func TestSmallPeriodsShareAFileThatErasureReplaces(t *testing.T) {
 	config := onDisk(disk)
 	config.Clock = ClockManual
 	c := connect(t, start(t, config))
-	stored := func() (names []string) {
-		folder, err := disk.Kill().Lock(config.Data)
-		if err != nil {
-			t.Fatal(err)
-		}
-		names, _ = folder.List()
-		return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, "image-") })
-	}
 	for season := 1; season <= 3; season++ {
 		for i := range 20 {
 			c.expect(fmt.Sprint("LB.CREATE b", i, " ", seasons), "+OK")
@@ -176,10 +178,10 @@ func TestSmallPeriodsShareAFileThatErasureReplaces(t *testing.T) {
 		}
 		c.expect("SAVE", "+OK")
 	}
-	before := stored()
+	before := imagesOn(t, disk)
 	c.expect("LB.ERASE m100", ":1")
 	c.expect("SAVE", "+OK")
-	if after := stored(); len(before) != 1 || len(after) != 1 || after[0] == before[0] {
+	if after := imagesOn(t, disk); len(before) != 1 || len(after) != 1 || after[0] == before[0] {
 		t.Fatalf("sixty periods are in %q, and after an erasure in %q", before, after)
 	}
 	c.expect("LB.RANK b19 m101 PERIOD 2", `[:101 "m101"`)
@@ -200,4 +202,21 @@ func TestDamagedHistoryIsReplacedInACluster(t *testing.T) {
 	c.expect("LB.HIDE b m0", ":1")
 	victim.answers("LB.RANK b m7 PERIOD 1", `[:7 "m7"`)
 	all.agree()
+}
+
+// The disk in memory refuses to remove the old image for as long as it is mapped.
+func TestALargeSetIsServedFromItsImageAndThenLeavesIt(t *testing.T) {
+	t.Parallel()
+	disk := memfs.New()
+	s := start(t, onDisk(disk))
+	connect(t, s).fill("z", "m", 40_000)
+	s.Close()
+	before := imagesOn(t, disk)
+	c := connect(t, start(t, onDisk(disk)))
+	c.expect("ZRANK z m777", ":777")
+	c.expect("ZREM z m5", ":1")
+	c.expect("SAVE", "+OK")
+	eventually(t, "the first image leaves", func() bool { return !slices.Contains(imagesOn(t, disk), before[0]) })
+	c.expect("ZRANK z m777", ":776")
+	c.expect("ZRANGE z -1 -1", `["m39999"]`)
 }

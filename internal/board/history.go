@@ -22,6 +22,14 @@ func (b *Board) History() iter.Seq[*ordered.Collection] {
 	}
 }
 
+// Warm is that of the first collection that has any to do, among those that are not History.
+func (b *Board) Warm() (did bool) {
+	c := new(coder)
+	c.collection = func(each **ordered.Collection) { did = did || !c.history && (*each).Warm() }
+	b.code(c)
+	return did
+}
+
 // LastClosed returns the number of the newest period that has closed.
 func (b *Board) LastClosed() int64 { return b.closed }
 

@@ -18,9 +18,10 @@ const (
 // Maintain removes overdue keys and tends boards that no command asks for, and
 // measures memory and gives it back, until ctx ends.
 func (e *Engine) Maintain(ctx context.Context) {
-	var trimming sync.WaitGroup
-	defer trimming.Wait()
-	trimming.Go(func() { giveBack(ctx) })
+	var others sync.WaitGroup
+	defer others.Wait()
+	others.Go(func() { giveBack(ctx) })
+	others.Go(func() { e.warm(ctx) })
 	s := e.Store.NewSession()
 	for expire := time.Tick(expiryInterval); ; {
 		select {
@@ -29,6 +30,18 @@ func (e *Engine) Maintain(ctx context.Context) {
 		case <-expire:
 			e.Store.Memory.Sample(e.Store.Settings.MaxMemory.Load())
 			e.tend(ctx, s)
+		}
+	}
+}
+
+// warm copies into memory the collections that a start, or a reload, has left in their images.
+func (e *Engine) warm(ctx context.Context) {
+	for look := time.Tick(expiryInterval); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-look:
+			e.Store.Keys.Warm(ctx, e.lockOf, pace.New().Stride)
 		}
 	}
 }

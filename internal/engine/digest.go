@@ -14,8 +14,10 @@ func (e *Engine) Picture(at func()) *keyspace.Picture {
 	e.lock(keyspace.AllStripes)
 	defer e.unlock(keyspace.AllStripes)
 	at()
-	return e.Store.Keys.Picture(func(i int) sync.Locker { return &e.stripes[i] })
+	return e.Store.Keys.Picture(e.lockOf)
 }
+
+func (e *Engine) lockOf(stripe int) sync.Locker { return &e.stripes[stripe] }
 
 // Digest gives each the sum of every key in a picture that is wanted, and not overdue at a time, and closes the
 // picture. Nodes that have applied the same log give the same sums, if that time is no earlier than its last record's.

@@ -45,7 +45,7 @@ type mappings struct {
 	byID  map[uint64]*mapped
 	bytes atomic.Int64
 
-	dropped map[*mapped]bool // those that others still hold, and whether the system has refused to remove each
+	dropped map[*mapped]bool // those that only others hold, and whether the system has refused to remove each
 	damaged func(error)      // nil during recovery, which fails instead
 }
 
@@ -87,6 +87,25 @@ func (j *Journal) mapImage(images map[uint64]fingerprint, id uint64) (_ Mapped, 
 		all.bytes.Add(want.Size)
 	}
 	m.Hold()
+	return m, nil
+}
+
+func (j *Journal) loadImage(want fingerprint) (Mapped, error) {
+	m, err := j.folder.mapFile(want)
+	if err != nil {
+		return nil, err
+	}
+	m.journal = j
+	m.Hold()
+	if m.payload, err = m.verify(func() {}); err != nil {
+		m.Release()
+		return nil, err
+	}
+	m.verified.Store(true)
+	all := &j.folder.mappings
+	all.Lock()
+	defer all.Unlock()
+	all.dropped[m] = false
 	return m, nil
 }
 

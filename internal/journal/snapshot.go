@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -276,23 +275,13 @@ func (j *Journal) readSnapshot(m *manifest, restore func(*SnapshotReader) error)
 // Read reads the stream.
 func (r *SnapshotReader) Read(p []byte) (int, error) { return r.stream.Read(p) }
 
-// Image calls read with the payload of an image.
-func (r *SnapshotReader) Image(id uint64, read func(io.Reader) error) error {
+// Image returns an image, held and verified. Unlike Map's, it is unmapped as soon as it is released.
+func (r *SnapshotReader) Image(id uint64) (Mapped, error) {
 	image, ok := r.images[id]
 	if !ok {
-		return errUnlisted(id)
+		return nil, errUnlisted(id)
 	}
-	m, err := r.journal.folder.mapFile(image)
-	if err != nil {
-		return err
-	}
-	defer m.mapping.Close()
-	if payload, err := m.verify(func() {}); err != nil {
-		return err
-	} else if err := read(bytes.NewReader(payload)); err != nil {
-		return fmt.Errorf("loading %s: %w", m.path, err)
-	}
-	return nil
+	return r.journal.loadImage(image)
 }
 
 // Map returns an image, held, without reading it.

@@ -108,13 +108,13 @@ func (s *store) restore(r *SnapshotReader) error {
 		return err
 	}
 	for _, id := range stream.Images {
-		if err := r.Image(id, func(image io.Reader) error {
-			text, err := io.ReadAll(image)
-			s.records = append(s.records, strings.Split(string(text), "\n")...)
-			return err
-		}); err != nil {
+		image, err := r.Image(id)
+		if err != nil {
 			return err
 		}
+		text, _ := image.Verify(nil)
+		s.records = append(s.records, strings.Split(string(text), "\n")...)
+		image.Release()
 	}
 	s.records, s.images = append(s.records, stream.Rest...), stream.Images
 	return nil

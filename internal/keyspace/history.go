@@ -223,39 +223,36 @@ func (p *Picture) shelve(w SnapshotWriter, history []*ordered.Location, pace fun
 		}
 		pace()
 	}
-	for i := range p.keyspace {
-		for db := range Databases {
-			for handle, more := 0, len(files) > 0; more; handle++ {
-				lock := p.lockOf(i)
-				lock.Lock()
-				var unused []*ordered.Collection
-				unused, more = p.keyspace[i].shards[db].shelve(handle, files)
-				lock.Unlock()
-				for _, c := range unused {
-					c.Free()
-					pace()
-				}
-				pace()
-			}
+	var unused []*ordered.Collection
+	free := func() {
+		for ; len(unused) > 0; unused = unused[1:] {
+			unused[0].Free()
+			pace()
 		}
+		pace()
+	}
+	if len(files) > 0 {
+		p.keyspace.eachObject(p.lockOf, free, func(o *object) bool {
+			unused = o.shelve(files)
+			return false
+		})
 	}
 	return nil
 }
 
-// shelve does so for the board with a handle, if it is one. The shard may be nil.
-func (s *Shard) shelve(handle int, files heldFiles) (unused []*ordered.Collection, more bool) {
-	if s == nil || handle >= len(s.objects) {
-		return nil, false
-	} else if o := s.objects[handle]; o != nil && o.board != nil {
-		for c := range o.board.History() {
-			if file := files[c.Memo().File]; file != nil {
-				if old := c.Shelve(file); old != nil {
-					unused = append(unused, old)
-				}
+// shelve returns the rows that a board has traded for images, if it is one.
+func (o *object) shelve(files heldFiles) (unused []*ordered.Collection) {
+	if o.board == nil {
+		return nil
+	}
+	for c := range o.board.History() {
+		if file := files[c.Memo().File]; file != nil {
+			if old := c.Shelve(file); old != nil {
+				unused = append(unused, old)
 			}
 		}
 	}
-	return unused, true
+	return unused
 }
 
 // Closed returns the memory of the periods that have closed since the last snapshot, which the next gives back. It needs no lock.

@@ -46,6 +46,7 @@ type Stripe struct {
 	shards   [Databases]*Shard
 	promises []*Promise   // not yet settled
 	closed   atomic.Int64 // see Closed
+	warming  atomic.Bool  // in the first stripe: Warm may have work
 }
 
 // Shard returns the stripe's part of a database.
@@ -103,6 +104,7 @@ func (k *Keyspace) Free() {
 
 // Adopt takes over the data of a keyspace that nothing else has seen. Its own must have been flushed.
 func (k *Keyspace) Adopt(other *Keyspace) {
+	k[0].warming.Store(other[0].warming.Load())
 	for i := range k {
 		for db, shard := range other[i].shards {
 			if k[i].shards[db] = shard; shard != nil {

@@ -25,11 +25,11 @@ type SnapshotWriter interface {
 	Then(do func() error) // once the snapshot is committed
 }
 
-// A SnapshotReader returns what a SnapshotWriter stored. All but what it maps is already verified.
+// A SnapshotReader returns what a SnapshotWriter stored. All but what Map gives is already verified.
 type SnapshotReader interface {
 	io.Reader
-	Image(id uint64, read func(io.Reader) error) error
-	Map(id uint64) (ordered.File, error)
+	Image(id uint64) (ordered.File, error) // held
+	Map(id uint64) (ordered.File, error)   // likewise, but unread
 }
 
 // An entry of the stream is the bytes layout, database, type and form, and then the
@@ -113,7 +113,7 @@ func writeCollection(h *historyWriter, rows *ordered.Collection, closed bool) er
 	return err
 }
 
-func readCollection(r SnapshotReader, stream *bufio.Reader) (rows *ordered.Collection, err error) {
+func readCollection(r SnapshotReader, stream *bufio.Reader, warming *int) (*ordered.Collection, error) {
 	switch where, err := stream.ReadByte(); {
 	case err != nil:
 		return nil, err
@@ -127,13 +127,7 @@ func readCollection(r SnapshotReader, stream *bufio.Reader) (rows *ordered.Colle
 	if err = errors.Join(err, sizeErr); err != nil {
 		return nil, err
 	}
-	err = r.Image(id, func(image io.Reader) (err error) {
-		if rows, err = ordered.ReadImage(image); err == nil {
-			*rows.Memo() = ordered.Location{File: id, Size: int(size)}
-		}
-		return err
-	})
-	return rows, err
+	return loadImage(r, ordered.Location{File: id, Size: int(size)}, warming)
 }
 
 func readNumbers(stream *bufio.Reader) (numbers [3]uint64, err error) {
@@ -159,9 +153,10 @@ func (w *pacedWriter) Write(b []byte) (int, error) {
 func (k *Keyspace) Restore(r SnapshotReader) error {
 	stream := bufio.NewReader(r)
 	var buf []byte
+	var warming int
 	var history []*ordered.Collection
 	next := func() (*ordered.Collection, error) {
-		rows, err := readCollection(r, stream)
+		rows, err := readCollection(r, stream, &warming)
 		if err == nil && rows.Shelved() {
 			history = append(history, rows)
 		}
@@ -172,6 +167,7 @@ func (k *Keyspace) Restore(r SnapshotReader) error {
 		if _, err := io.ReadFull(stream, head[:]); err != nil {
 			return err
 		} else if head[0] == asEnd {
+			k[0].warming.Store(warming > 0)
 			return readHistory(r, stream, history)
 		}
 		numbers, err := readNumbers(stream)

@@ -14,6 +14,7 @@ import (
 type claim struct {
 	views *views
 	addr  [tableCount][]page.Addr
+	file  File // that some of them lie in, once the collection has let go of it
 
 	passed  [tableCount]int      // it needs no page with a lower number
 	retired [tableCount][]uint64 // a bit for each page that it keeps
@@ -94,5 +95,8 @@ func (c *claim) close(step func()) {
 	vs.open = slices.DeleteFunc(vs.open, func(each *claim) bool { return each == c })
 	vs.any.Store(len(vs.open) > 0)
 	vs.mu.Unlock()
+	if c.file != nil {
+		c.file.Release()
+	}
 	vs.closeBase()
 }

@@ -190,6 +190,9 @@ func TestAgreesWithSortedSliceWhileViewsAreOpen(t *testing.T) {
 					put(c, r)
 					m.put(r)
 				}
+				if step%97 == 0 {
+					c.Warm()
+				}
 				if rng.IntN(s.names/20) > 0 {
 					continue
 				}

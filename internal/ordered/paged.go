@@ -26,6 +26,7 @@ type paged struct {
 	guesses  *guesses     // nil in a view, and until a Lookahead comes
 	memo     *memo        // nil since a change
 	mapped   [2]page.Addr // the start and end of the image that it was opened on, if any
+	warmed   int          // of its pages, in order
 }
 
 // processSeed is random, so that names cannot be chosen to collide. New

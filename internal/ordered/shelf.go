@@ -91,7 +91,7 @@ func (c *Collection) Open() error {
 		return err
 	}
 	rest := all[len(all)-r.Len():]
-	if len(sizes) == 0 {
+	if c.shape = h.shape(); len(sizes) == 0 {
 		c.small = rest[:h.Packed:h.Packed]
 		return nil
 	}
