@@ -130,15 +130,19 @@ func TestLastCopyIsNeverThrownAway(t *testing.T) {
 
 func TestStrangersAreRefused(t *testing.T) {
 	t.Parallel()
-	ours, theirs := founders(t, "a", "b").up(), founders(t, "b").up()
+	ours, theirs := founders(t, "a", "b").up(), founders(t, "b")
+	clustered := theirs[0].config.Cluster
+	theirs[0].config.Cluster = Cluster{}
+	theirs[0].up().client().expect("SET whose theirs", "+OK")
+	theirs[0].Close()
+	theirs[0].config.Cluster = clustered
+	theirs.up().settle()
 	ours.settle()
-	theirs.settle()
 	guest := newNode(t, "c").joining(ours[0])
 	guest.config.Cluster.Secret = "another"
 	guest.refused("it has another secret")
 
 	// A node of the same name and secret comes to b's address.
-	theirs[0].client().expect("SET whose theirs", "+OK")
 	ours[1].kill()
 	theirs[0].kill()
 	theirs[0].config.Cluster = ours[1].config.Cluster
@@ -146,6 +150,35 @@ func TestStrangersAreRefused(t *testing.T) {
 	ours[0].answers("LB.CLUSTER STATUS", "it belongs to another cluster")
 	ours[0].answers("SET k 1", "-READONLY")
 	theirs[0].answers("GET whose", "theirs")
+}
+
+func TestFirstNodeThatLostItsFolderGivesWay(t *testing.T) {
+	t.Parallel()
+	a := founders(t, "a").up()[0]
+	b := newNode(t, "b").joining(a).up()
+	nodes{a, b}.settle()
+	b.kill()
+	a.kill()
+	a.disk = memfs.New()
+	a.up().answers("SET k 1", "+OK") // nothing tells it from a new cluster
+	b.up()
+	a.answers("GET k", "is a member of the older one")
+	a.answers("SET k 2", "-READONLY")
+}
+
+func TestVoteThatTheMajorityNeedsIsKept(t *testing.T) {
+	all := trio(t)
+	leader, rest := all.settle()
+	rest[1].kill()
+	leader.answers("LB.CLUSTER STATUS", "it does not answer")
+	rest[0].Close()
+	rest[0].config.Cluster.Replica = true
+	rest[0].up()
+	for began := time.Now(); time.Since(began) < time.Second; time.Sleep(10 * time.Millisecond) {
+		leader.answers("SET k 1", "+OK")
+	}
+	rest[1].up()
+	all.agree()
 }
 
 func TestBadClusterSettingsAreRefused(t *testing.T) {
@@ -159,6 +192,10 @@ func TestBadClusterSettingsAreRefused(t *testing.T) {
 		"but not both":                     func(c *Config) { c.Cluster.Join = "127.0.0.1:1" },
 		"cannot name a node":               func(c *Config) { c.Cluster.Peers["b@"] = "127.0.0.1:1" },
 		"both have the address":            func(c *Config) { c.Cluster.Peers["b"] = c.Cluster.Listen },
+		"that the other nodes can reach":   func(c *Config) { c.Cluster.Peers["b"] = "127.0.0.1:99999" },
+		"--advertise is \"http://a\"":      func(c *Config) { c.Cluster.Advertise = "http://a" },
+		"--advertise is \"a:b:c\"":         func(c *Config) { c.Cluster.Advertise = "a:b:c" },
+		"--advertise is \"0.0.0.0\"":       func(c *Config) { c.Cluster.Advertise = "0.0.0.0" },
 		"needs a host and port":            func(c *Config) { c.Cluster.Peers["b"] = "7380" },
 	} {
 		n := founders(t, "a")[0]

@@ -90,7 +90,7 @@ func Open(ctx context.Context, config Config, o journal.Options, e *engine.Engin
 	}
 	n = newNode(context.WithoutCancel(ctx), config, e)
 	defer context.AfterFunc(ctx, n.stop)()
-	if n.port, err = newPort(&n.config, n.ClusterID); err != nil {
+	if n.port, err = newPort(&n.config, n.ClusterID, n.claimed); err != nil {
 		return nil, err
 	}
 	handle(n.port, reportPath, n.serveReport)

@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"net/netip"
 	"regexp"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -42,6 +45,10 @@ var plainName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
 
 func (c *Config) complete() error {
 	c.Listen = cmp.Or(c.Listen, c.Peers[c.Name], DefaultListen)
+	if listed := c.Peers[c.Name]; c.Address == "" && listed != "" && hostAndPort(listed)[1] != hostAndPort(c.Listen)[1] {
+		c.Logger.Warn("the other nodes will look for this one at its address in --peers, which has another port than --cluster-listen; "+
+			"if it has moved, change both", "listed", listed, "listening", c.Listen)
+	}
 	c.Address = cmp.Or(c.Address, c.Peers[c.Name], c.Listen)
 	c.MaxStaleness, c.CheckEvery = cmp.Or(c.MaxStaleness, DefaultMaxStaleness), cmp.Or(c.CheckEvery, defaultCheckEvery)
 	local, err := net.ResolveTCPAddr("tcp", c.Listen)
@@ -58,6 +65,8 @@ func (c *Config) complete() error {
 		return fmt.Errorf("--peers must list this node too, as %s=%s", c.Name, c.Address)
 	case c.MaxStaleness < time.Second:
 		return errors.New("--max-staleness must be at least 1s")
+	case c.Advertise != "" && !reachable(c.Advertise) && !reachable(net.JoinHostPort(c.Advertise, "1")):
+		return fmt.Errorf("--advertise is %q, but needs a host, or a host and port, that clients can reach", c.Advertise)
 	case c.Join == c.Address:
 		return errors.New("--join names this node itself; give the cluster address of another, or form a cluster with --peers")
 	}
@@ -77,11 +86,17 @@ func (c *Config) complete() error {
 }
 
 func checkAddress(whose, address string) error {
-	host, port, err := net.SplitHostPort(address)
-	if err != nil || port == "" || port == "0" || unspecified(host) {
+	if !reachable(address) {
 		return fmt.Errorf("%s has the address %q, but needs a host and port that the other nodes can reach; see --cluster-advertise", whose, address)
 	}
 	return nil
+}
+
+func reachable(address string) bool {
+	host, port, err := net.SplitHostPort(address)
+	number, badPort := strconv.ParseUint(port, 10, 16)
+	_, notIP := netip.ParseAddr(host)
+	return err == nil && badPort == nil && number > 0 && !unspecified(host) && (notIP == nil || !strings.ContainsAny(host, ":/@ "))
 }
 
 func unspecified(host string) bool { return host == "" || net.ParseIP(host).IsUnspecified() }

@@ -22,6 +22,8 @@ type identity struct {
 	// Founders are the nonces of the nodes that formed the cluster, and so tell it from any other.
 	Founders []string
 	Members  map[string]string // addresses by name, as last known
+	// Unproven is set while the node is alone in a cluster that it founded with no data, and no peer to ask.
+	Unproven bool
 
 	// VoteAfter is the entry that took the node's vote away when it last lost its data. Earlier ones still call it a voter.
 	VoteAfter uint64

@@ -103,6 +103,7 @@ func (n *Node) found(founders []string, number uint64) error {
 	}
 	err := n.identity.change(func(id *identity) {
 		id.Founders, id.Members, id.Numbers = founders, n.config.Peers, map[string]uint64{termKey: meta.Term}
+		id.Unproven = len(founders) == 1 && n.engine.Store.Keys.Len() == 0
 	})
 	if err == nil {
 		err = n.snapshots.begin(meta, number)
@@ -111,6 +112,16 @@ func (n *Node) found(founders []string, number uint64) error {
 		n.config.Logger.Info("formed a cluster", "nodes", len(founders))
 	}
 	return err
+}
+
+// claimed is called when another cluster counts this node as its own. If the node began empty and
+// alone, it has lost its folder while the others were out of reach, and must not lead beside them.
+func (n *Node) claimed(from string) {
+	why := "this node founded a new cluster on an empty folder, but is a member of the older one at " + from +
+		"; empty its folder and start it with --join, or stop that cluster and restart this node"
+	if n.identity.get().Unproven && n.fault.CompareAndSwap(nil, unavailable("MASTERDOWN", why)) {
+		n.config.Logger.Error("this node stops serving", "cause", why)
+	}
 }
 
 // apply asks the leader to count this node as a member without a vote.

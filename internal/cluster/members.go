@@ -54,6 +54,11 @@ func (n *Node) admit(request *http.Request, a application) (pass admission, err 
 	id, address := raft.ServerID(a.Name), raftAddress(a.Name, a.Address)
 	// At a new address it may be an earlier holder of the name, without what the later one has acknowledged.
 	a.Vote = a.Vote && (addresses(r)[a.Name] == a.Address || a.Name == n.config.Name)
+	if !a.Vote && hasVote(r, a.Name) {
+		if err := n.majorityWithout(a.Name); err != nil {
+			return pass, err
+		}
+	}
 	var change raft.IndexFuture
 	if a.Vote {
 		change = r.AddVoter(id, address, 0, 0)
@@ -87,6 +92,15 @@ func (n *Node) vet(ctx context.Context, r *raft.Raft, a application) error {
 		return errors.New(removed)
 	case a.Empty && a.Known && hasVote(r, a.Name) && voters(r) <= 2:
 		return errors.New("only one voter would be left with the data; add another first")
+	}
+	return nil
+}
+
+// majorityWithout guards the taking of a vote. That needs a majority of those who are left, and so does everything after it.
+func (n *Node) majorityWithout(name string) error {
+	left := slices.DeleteFunc(n.Members(), func(m Member) bool { return !m.Voter || m.Name == name })
+	if up := len(slices.DeleteFunc(slices.Clone(left), func(m Member) bool { return m.Role == Unreachable })); up*2 <= len(left) {
+		return fmt.Errorf("without %s, %d of %d voters would be up, which is no majority", name, up, len(left))
 	}
 	return nil
 }
@@ -157,10 +171,8 @@ func (n *Node) remove(request *http.Request, name string) (done struct{}, err er
 	if err != nil {
 		return done, err
 	}
-	// The change needs a majority of those who are left, and so does everything after it.
-	left := slices.DeleteFunc(n.Members(), func(m Member) bool { return !m.Voter || m.Name == name })
-	if up := len(slices.DeleteFunc(slices.Clone(left), func(m Member) bool { return m.Role == Unreachable })); up*2 <= len(left) {
-		return done, fmt.Errorf("without %s, %d of %d voters would be up, which is no majority", name, up, len(left))
+	if err := n.majorityWithout(name); err != nil {
+		return done, err
 	}
 	if heir := n.heir(); gone.Self && heir == nil {
 		return done, errors.New("no other voter can lead now")

@@ -174,12 +174,18 @@ func (n *Node) Leader() (Member, bool) {
 func (n *Node) watch(ctx context.Context, r *raft.Raft) {
 	var polls sync.WaitGroup
 	defer polls.Wait()
+	outgrown := sync.OnceFunc(func() {
+		n.config.Logger.Warn("--peers names only this node, so it could found a second cluster if its folder were lost; start it with --join from now on")
+	})
 	for sleep(ctx, watchInterval) {
 		members := addresses(r)
 		if known := n.identity.get().Members; len(members) == 0 {
 			members = known // until its first snapshot
 		} else if !maps.Equal(members, known) {
-			_ = n.identity.change(func(id *identity) { id.Members = members }) // it is tried again
+			_ = n.identity.change(func(id *identity) { id.Members, id.Unproven = members, id.Unproven && len(members) == 1 }) // it is tried again
+		}
+		if len(members) > 1 && len(n.config.Peers) == 1 {
+			outgrown()
 		}
 		for _, p := range n.due(r, members) {
 			polls.Go(func() { n.poll(ctx, p) })

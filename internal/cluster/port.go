@@ -36,7 +36,8 @@ const handshakeTimeout = time.Second
 // A port is how nodes talk: HTTP over TLS, with JSON for everything but Raft's own messages.
 type port struct {
 	name, address string
-	cluster       func() string // its ID; empty until the node belongs to one
+	cluster       func() string     // its ID; empty until the node belongs to one
+	claimed       func(from string) // another cluster has asked for this node by name
 
 	mux    *http.ServeMux
 	server http.Server
@@ -46,12 +47,12 @@ type port struct {
 	listeners sync.Map // by path
 }
 
-func newPort(c *Config, cluster func() string) (*port, error) {
+func newPort(c *Config, cluster func() string, claimed func(string)) (*port, error) {
 	secure, err := trust(c.Secret)
 	if err != nil {
 		return nil, err
 	}
-	p := &port{name: c.Name, address: c.Address, cluster: cluster, mux: http.NewServeMux()}
+	p := &port{name: c.Name, address: c.Address, cluster: cluster, claimed: claimed, mux: http.NewServeMux()}
 	p.dialer = tls.Dialer{Config: secure, NetDialer: &net.Dialer{Timeout: handshakeTimeout}}
 	if local, err := net.ResolveTCPAddr("tcp", c.Listen); err == nil && local.IP != nil && !local.IP.IsUnspecified() {
 		p.dialer.NetDialer.LocalAddr = &net.TCPAddr{IP: local.IP} // so that a firewall sees one address for the node
@@ -90,6 +91,9 @@ func (p *port) serve(w http.ResponseWriter, r *http.Request) {
 	case meant != "" && meant != p.name:
 		http.Error(w, fmt.Sprintf("node %s is at that address, not %s", p.name, meant), http.StatusConflict)
 	case theirs != ours && theirs != "" && ours != "":
+		if meant != "" {
+			p.claimed(r.Header.Get(fromHeader))
+		}
 		http.Error(w, "it belongs to another cluster; to move a node, empty its data folder and start it with --join", http.StatusConflict)
 	default:
 		p.mux.ServeHTTP(w, r)
