@@ -83,7 +83,7 @@ func (m *machine) propose(t *tenure, r *raft.Raft, number uint64) {
 		case <-m.ledger.wanted:
 		}
 		runtime.Gosched() // so that those whom the last commit woke get into this batch
-		batches, last := m.ledger.take()
+		batches, last, waiters := m.ledger.take()
 		for _, b := range batches {
 			number++
 			for entry := range b.pieces(t.term, number) {
@@ -92,8 +92,8 @@ func (m *machine) propose(t *tenure, r *raft.Raft, number uint64) {
 				}
 			}
 		}
-		if len(batches) > 0 && m.ledger.Wait(last) != nil {
-			return
+		if len(batches) > 0 && m.ledger.Wait(last) == nil {
+			m.ledger.gather(waiters)
 		}
 	}
 }

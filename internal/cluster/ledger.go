@@ -4,6 +4,7 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 var errUnknown = errors.New("this node has ceased to lead, and cannot tell whether the write was kept")
@@ -19,8 +20,9 @@ type ledger struct {
 	position uint64 // of the open batch
 	open     batch
 	closed   []batch
-	awaited  uint64        // the highest position that anyone has waited for
-	written  uint64        // the highest that has records
+	written  uint64        // the highest position that has records
+	waiters  int           // for the open batch
+	expected int           // waiters that make it worth proposing at once; see gather
 	advanced chan struct{} // closed when lost or durable changes
 }
 
@@ -51,11 +53,12 @@ func (l *ledger) Holds(position uint64) bool {
 }
 
 func (l *ledger) Wait(position uint64) error {
-	for {
+	for first := true; ; first = false {
 		l.mu.Lock()
-		if position > l.awaited {
-			l.awaited = position
-			nudge(l.wanted)
+		if first && position == l.position {
+			if l.waiters++; l.waiters == 1 || l.waiters == l.expected {
+				nudge(l.wanted)
+			}
 		}
 		advanced := l.advanced
 		l.mu.Unlock()
@@ -81,19 +84,44 @@ func (l *ledger) cut(m *marker) (position uint64) {
 }
 
 func (l *ledger) close() {
-	l.closed, l.position = append(l.closed, l.open), l.position+1
+	l.closed, l.position, l.waiters = append(l.closed, l.open), l.position+1, 0
 	l.open = batch{records: make([]byte, 0, min(len(l.open.records), maxPieceBytes))}
 }
 
-// take returns the batches to propose, and the position of the last.
-func (l *ledger) take() (batches []batch, last uint64) {
+// A leader with so many clients waiting holds a batch back, for no longer than this after a commit.
+const (
+	minGathered = 4
+	maxGather   = time.Millisecond
+)
+
+// gather waits for the clients that a commit has just answered. Each entry costs every node a sync,
+// and those who come back first would otherwise split the rest into small batches for good.
+func (l *ledger) gather(answered int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if max(l.written, l.awaited) == l.position {
+	if l.expected = l.waiters + answered; l.expected < minGathered {
+		return
+	}
+	for deadline, late := time.After(maxGather), false; !late && l.waiters < l.expected; l.mu.Lock() {
+		l.mu.Unlock()
+		select {
+		case <-l.wanted:
+		case <-deadline:
+			late = true
+		}
+	}
+	nudge(l.wanted)
+}
+
+// take returns the batches to propose, the position of the last, and how many wait for that.
+func (l *ledger) take() (batches []batch, last uint64, waiters int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if waiters = l.waiters; waiters > 0 || l.written == l.position {
 		l.close()
 	}
 	batches, l.closed = l.closed, nil
-	return batches, l.position - 1
+	return batches, l.position - 1, waiters
 }
 
 // commit makes the next batch durable, and returns its position.
@@ -111,7 +139,7 @@ func (l *ledger) abandon() (dirty bool) {
 	dirty = l.written > l.durable.Load()
 	l.lost.Store(l.position)
 	l.durable.Store(l.position)
-	l.position, l.open, l.closed = l.position+1, batch{}, nil
+	l.position, l.open, l.closed, l.waiters = l.position+1, batch{}, nil, 0
 	l.announce()
 	return dirty
 }
