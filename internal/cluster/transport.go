@@ -106,6 +106,34 @@ type stream struct {
 
 func (s stream) Addr() net.Addr { return &net.UnixAddr{Name: string(s.local)} } // the one kind that may be any text
 
+func (s stream) Accept() (net.Conn, error) {
+	conn, err := s.listener.Accept()
+	if err != nil {
+		return nil, err
+	}
+	return &impatientConn{Conn: conn}, nil
+}
+
+// An impatientConn hangs up on a peer that falls silent inside a request. Raft reads a snapshot in
+// its main loop, with no deadline, and so could never vote for the successor of a leader that froze meanwhile.
+type impatientConn struct {
+	net.Conn
+	begun bool // a request has, and is not answered yet
+}
+
+func (c *impatientConn) Read(p []byte) (int, error) {
+	if c.begun {
+		defer time.AfterFunc(rpcTimeout, func() { c.Close() }).Stop()
+	}
+	c.begun = true
+	return c.Conn.Read(p)
+}
+
+func (c *impatientConn) Write(p []byte) (int, error) {
+	c.begun = false
+	return c.Conn.Write(p)
+}
+
 func (s stream) Dial(to raft.ServerAddress, timeout time.Duration) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(s.ctx, timeout)
 	defer cancel()
