@@ -107,9 +107,7 @@ func (r *rebuilding) Read(p []byte) (int, error) {
 }
 
 func (r *rebuilding) rebuild() (err error) {
-	if err := os.RemoveAll(r.scratch); err != nil { // that of a restore that was killed
-		return err
-	} else if r.journal, err = journal.Open(journal.Options{Dir: r.scratch}, nil, nil); err != nil {
+	if r.journal, err = journal.Open(journal.Options{Dir: r.scratch}, nil, nil); err != nil {
 		return err
 	}
 	quiet := slog.New(slog.DiscardHandler)

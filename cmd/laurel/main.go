@@ -18,7 +18,7 @@ var cli struct {
 	Top     top            `cmd:"" help:"Show the best rows of a board."`
 	Migrate migrator       `cmd:"" help:"Copy a live Redis or Valkey into Laurel, and compare the two."`
 	Backup  backupCommand  `cmd:"" help:"Store a backup of a running server in a file, a folder or S3, and verify it."`
-	Restore restore        `cmd:"" help:"Make a data folder from a backup."`
+	Restore restore        `cmd:"" help:"Make a data folder from a backup or a mirror."`
 	Cluster clusterCommand `cmd:"" help:"Look at a cluster, and steer it."`
 	Version version        `cmd:"" help:"Print the version."`
 }

@@ -11,7 +11,7 @@ import (
 
 type restore struct {
 	Source string `arg:"" help:"A backup's file or S3 object, or a folder or s3://bucket/prefix, whose newest is used, or a mirror's URL."`
-	Data   string `default:"${data}" help:"The data folder to make. It must hold no data."`
+	Data   string `default:"${data}" help:"The data folder to make. It must be new or empty."`
 }
 
 func (c *restore) Run() error {

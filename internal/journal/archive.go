@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+
+	"github.com/laurel/laurel/internal/vfs"
 )
 
 // An archive is a snapshot in one piece, as a backup or on its way to another
@@ -155,13 +157,17 @@ func (d *folder) receive(name fileName, take func(io.Writer) error) error {
 }
 
 // Unpack makes a data folder of an archive. It refuses a folder that holds
-// data, and after any other failure leaves none of its files.
+// anything, as it might replace or remove that, and after any other failure leaves none of its files.
 func Unpack(o Options, r io.Reader) error {
 	return withFolder(o, func(d *folder, o Options) error {
-		if names, err := d.list(); err != nil {
+		names, err := d.List()
+		if err != nil {
 			return err
-		} else if len(names) > 0 {
-			return fmt.Errorf("data folder %s already holds data; choose an empty one", d.path)
+		}
+		for _, name := range names {
+			if name != vfs.LockName && name != "lost+found" { // which a new volume has
+				return fmt.Errorf("data folder %s already holds data, such as %q; choose an empty one", d.path, name)
+			}
 		}
 		// Until the manifest is there, a server refuses the folder. So a crash restores no half.
 		m, err := readArchive(r, func(name fileName, _ fingerprint, take func(io.Writer) error) error { return d.receive(name, take) })

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -95,6 +97,24 @@ func TestRereadFromAnyPosition(t *testing.T) {
 		err := s.Reread(from, last, func(record []byte) bool { got = append(got, string(record)); return true })
 		if covered := from <= 2*recordsPerImage+3; covered != errors.Is(err, ErrCovered) || !covered && !slices.Equal(got, s.records[from-1:]) {
 			t.Fatalf("from %d: got %d records and %v", from, len(got), err)
+		}
+	}
+}
+
+func TestUnpackLeavesOthersFilesAlone(t *testing.T) {
+	s := mustOpen(t, testOptions(memfs.New()))
+	must(t, s.snapshot())
+	whole := archiveOf(t, s.Journal)
+	for _, name := range []string{"manifest", "manifest.new", "identity", "backup-series", "restoring/notes", "lost+found/notes"} {
+		o := testOptions(nil)
+		o.FS, o.Dir = nil, t.TempDir()
+		path := filepath.Join(o.Dir, name)
+		must(t, errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte("mine"), 0o600)))
+		if err := Unpack(o, bytes.NewReader(whole)); (err == nil) != strings.HasPrefix(name, "lost+found") {
+			t.Errorf("unpacking beside %s gave %v", name, err)
+		}
+		if kept, err := os.ReadFile(path); string(kept) != "mine" {
+			t.Errorf("%s now holds %.20q: %v", name, kept, err)
 		}
 	}
 }

@@ -17,7 +17,8 @@ const (
 	folderMode = 0o700
 	fileMode   = 0o600
 
-	lockName = "lock"
+	// LockName is the empty file that Lock leaves in a folder.
+	LockName = "lock"
 )
 
 type osFS struct{}
@@ -28,7 +29,7 @@ func (osFS) Lock(path string) (Folder, error) {
 		return nil, err
 	}
 	keepPrivate(path)
-	lock := flock.New(filepath.Join(path, lockName), flock.SetPermissions(fileMode))
+	lock := flock.New(filepath.Join(path, LockName), flock.SetPermissions(fileMode))
 	switch locked, err := lock.TryLock(); {
 	case err != nil:
 		return nil, err
