@@ -44,8 +44,10 @@ func (j *Journal) OpenArchive() (*Archive, error) {
 	go func() {
 		_, err := w.Write(head)
 		for name, want := range m.files() {
-			if err == nil {
-				err = j.folder.send(w, name, want)
+			if err != nil {
+				break
+			} else if err = j.folder.send(w, name, want); errors.As(err, new(*Damage)) {
+				j.folder.mappings.recheck(name.id)
 			}
 		}
 		release()

@@ -22,6 +22,8 @@ type Mapped = interface {
 	// Verify returns the payload. The first call reads the whole file, and calls pace often.
 	Verify(pace func()) ([]byte, error)
 	Verified() bool
+	// Recheck is Verify, but reads a sound file again. Damage that it finds is final too.
+	Recheck(pace func()) ([]byte, error)
 	Hold()
 	Release()
 }
@@ -34,9 +36,12 @@ type mapped struct {
 	holds   atomic.Int64
 
 	verifying sync.Mutex // also keeps it mapped meanwhile
-	verified  atomic.Bool
-	payload   []byte
-	err       error
+	verdict   atomic.Pointer[verdict]
+}
+
+type verdict struct {
+	payload []byte
+	err     error
 }
 
 // mappings are the images of the latest snapshot that have been mapped. The journal holds each, so that it is verified only once.
@@ -144,7 +149,7 @@ func (all *mappings) removeLater(name fileName) (held bool) {
 
 func (m *mapped) name() fileName { return fileName{imageKind, m.want.ID} }
 func (m *mapped) Hold()          { m.holds.Add(1) }
-func (m *mapped) Verified() bool { return m.verified.Load() }
+func (m *mapped) Verified() bool { return m.verdict.Load() != nil }
 
 func (m *mapped) Release() {
 	if m.holds.Add(-1) > 0 {
@@ -169,18 +174,35 @@ func (m *mapped) Release() {
 
 // Verify may also be called by one who does not hold the file, only to have it verified. The payload is then not theirs to read.
 func (m *mapped) Verify(pace func()) ([]byte, error) {
+	if v := m.verdict.Load(); v != nil { // with no wait for a Recheck
+		return v.payload, v.err
+	}
+	return m.judge(nil, pace)
+}
+
+func (m *mapped) Recheck(pace func()) ([]byte, error) {
+	v := m.verdict.Load()
+	if v != nil && v.err != nil {
+		return nil, v.err
+	}
+	return m.judge(v, pace)
+}
+
+// judge replaces a verdict, unless another call has done so meanwhile.
+func (m *mapped) judge(old *verdict, pace func()) ([]byte, error) {
 	m.verifying.Lock()
-	first := !m.Verified() && m.mapping != nil
-	if first {
-		m.payload, m.err = m.verify(pace)
+	v := cmp.Or(m.verdict.Load(), new(verdict))
+	reads := m.verdict.Load() == old && m.mapping != nil
+	if reads {
+		v = new(verdict)
+		v.payload, v.err = m.verify(pace)
 		m.mapping.Forget()
-		m.verified.Store(true)
+		m.verdict.Store(v)
 	}
-	payload, err := m.payload, m.err
-	if m.verifying.Unlock(); first && err != nil {
-		m.journal.report(m)
+	if m.verifying.Unlock(); reads && v.err != nil {
+		m.journal.report(m, v.err)
 	}
-	return payload, err
+	return v.payload, v.err
 }
 
 func (m *mapped) verify(pace func()) (payload []byte, err error) {
@@ -211,13 +233,23 @@ func (m *mapped) verify(pace func()) (payload []byte, err error) {
 	return b[payloadOffset:end], nil
 }
 
+// recheck has an image that was found damaged in another way refused from now on, if it is mapped.
+func (all *mappings) recheck(id uint64) {
+	all.Lock()
+	m := all.byID[id]
+	all.Unlock()
+	if m != nil {
+		_, _ = m.Recheck(func() {})
+	}
+}
+
 // report tells of a damaged image, unless the folder has done with it.
-func (j *Journal) report(m *mapped) {
+func (j *Journal) report(m *mapped, damage error) {
 	j.folder.mappings.Lock()
 	current, tell := j.folder.mappings.byID[m.want.ID] == m, j.folder.mappings.damaged
 	j.folder.mappings.Unlock()
 	if current && tell != nil {
-		j.options.Logger.Error("a closed period cannot be read, and commands that need it are refused", "error", m.err)
-		tell(m.err)
+		j.options.Logger.Error("a closed period cannot be read, and commands that need it are refused", "error", damage)
+		tell(damage)
 	}
 }

@@ -93,6 +93,25 @@ func (w *SnapshotWriter) Size(id uint64) int {
 	return int(max(0, w.imagesWith(id)[id].Size-payloadOffset-trailerBytes))
 }
 
+// Sound reads an image that Keep would find, and reports whether it is still as it was written. It calls pace often.
+func (w *SnapshotWriter) Sound(id uint64, pace func()) bool {
+	err := w.journal.folder.send(paced(pace), fileName{imageKind, id}, w.imagesWith(id)[id])
+	if damage, ok := errors.AsType[*Damage](err); ok {
+		w.journal.options.Logger.Warn("an image is written again from memory; check the disk", "error", damage.Cause())
+	}
+	return err == nil
+}
+
+// paced discards what it is given.
+type paced func()
+
+func (pace paced) Write(p []byte) (int, error) {
+	for at := 0; at < len(p); at += verifyBytes {
+		pace()
+	}
+	return len(p), nil
+}
+
 // Map returns an image that Keep would find, held and perhaps not yet verified.
 func (w *SnapshotWriter) Map(id uint64) (Mapped, error) {
 	return w.journal.mapImage(w.imagesWith(id), id)

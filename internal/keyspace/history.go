@@ -29,6 +29,8 @@ type historyWriter struct {
 	pace  func()
 	all   []*ordered.Location   // in the stream's order
 	fresh []*ordered.Collection // forks of those that have no image
+
+	checked map[ordered.File]bool // found sound during this snapshot
 }
 
 // A parcel is an image that has to be written.
@@ -41,9 +43,25 @@ type parcel struct {
 // add takes over a fork.
 func (h *historyWriter) add(fork *ordered.Collection) {
 	at := fork.Memo()
+	// A period that has just closed may have an image from before. It must not trade its memory for one that has rotted.
+	if fork.Origin() == nil && h.w.Size(at.File) > 0 && !h.w.Sound(at.File, h.pace) {
+		*at = ordered.Location{}
+	}
 	if h.all = append(h.all, at); h.w.Size(at.File) == 0 {
 		h.fresh = append(h.fresh, fork.Move())
 	}
+}
+
+// vouch comes before rows are written. If they were read from a file that has rotted since it was verified,
+// the damage would get a new checksum. So the snapshot fails instead, and the log keeps their changes.
+func (h *historyWriter) vouch(rows *ordered.Collection) error {
+	file := rows.Origin()
+	if file == nil || h.checked[file] {
+		return nil
+	}
+	_, err := file.Recheck(h.pace)
+	h.checked[file] = err == nil
+	return err
 }
 
 func (h *historyWriter) close() {
@@ -58,7 +76,9 @@ func (h *historyWriter) finish() error {
 	seen := map[*ordered.Location]bool{}
 	for _, fork := range h.fresh {
 		// One is shelved here only if the snapshot that was to move it has failed.
-		if err := fork.Open(); err != nil {
+		if err := h.vouch(fork); err != nil {
+			return err
+		} else if err := fork.Open(); err != nil {
 			return err
 		} else if at := fork.Memo(); !seen[at] && h.w.Size(at.File) == 0 {
 			parcels, seen[at] = append(parcels, parcel{fork.Bytes(), fork.WriteImage, []*ordered.Location{at}}), true
@@ -72,7 +92,7 @@ func (h *historyWriter) finish() error {
 				return err
 			}
 			defer file.Release()
-			if old, err := file.Verify(h.pace); err == nil { // a damaged file must not stop every snapshot
+			if old, err := file.Recheck(h.pace); err == nil { // a damaged file must not stop every snapshot
 				parcels = appendMoves(parcels, old, inUse[id])
 				continue
 			}

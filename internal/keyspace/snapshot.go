@@ -19,8 +19,9 @@ const minImageBytes = 1 << 20
 type SnapshotWriter interface {
 	io.Writer
 	Image(write func(io.Writer) error) (id uint64, err error)
-	Keep(id uint64) bool // reuse an earlier snapshot's image, if it is still there
-	Size(id uint64) int  // of one that Keep would find, or else zero
+	Keep(id uint64) bool               // reuse an earlier snapshot's image, if it is still there
+	Size(id uint64) int                // of one that Keep would find, or else zero
+	Sound(id uint64, pace func()) bool // reads one that Keep would find
 	Map(id uint64) (ordered.File, error)
 	Then(do func() error) // once the snapshot is committed
 }
@@ -53,7 +54,7 @@ func (p *Picture) Write(w SnapshotWriter, pace func()) error {
 	for i := range p.keyspace {
 		p.keyspace[i].closed.Add(-p.closed[i])
 	}
-	h := &historyWriter{w: w, pace: pace}
+	h := &historyWriter{w: w, pace: pace, checked: map[ordered.File]bool{}}
 	defer h.close()
 	if err := p.consume(func(shard *shardPicture) error { return shard.write(h) }); err != nil {
 		return err
@@ -102,10 +103,16 @@ func writeCollection(h *historyWriter, rows *ordered.Collection, closed bool) er
 		h.add(rows)
 		return err
 	case rows.Bytes() < minImageBytes:
+		if err := h.vouch(rows); err != nil {
+			return err
+		}
 		_, err := w.Write([]byte{inStream})
 		return errors.Join(err, rows.WriteImage(&pacedWriter{Writer: w, pace: h.pace}))
-	case at.Size != w.Size(at.File) || !w.Keep(at.File): // a publication's may be in a file with history
-		if err := writeImages(w, []parcel{{write: rows.Drain, to: []*ordered.Location{at}}}, h.pace); err != nil {
+	// A publication's may be in a file with history. One that has rotted would refuse the next start, and every backup.
+	case at.File == 0 || at.Size != w.Size(at.File) || !w.Sound(at.File, h.pace) || !w.Keep(at.File):
+		if err := h.vouch(rows); err != nil {
+			return err
+		} else if err := writeImages(w, []parcel{{write: rows.Drain, to: []*ordered.Location{at}}}, h.pace); err != nil {
 			return err
 		}
 	}

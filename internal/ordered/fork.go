@@ -6,13 +6,15 @@ import "slices"
 // change, which copies the page. The fork borrows its pages from a view, and
 // closes that once it has been freed and its own views have closed.
 func (c *Collection) Fork() *Collection {
-	if c.Shelved() {
+	if c.file != nil {
 		c.file.Hold()
+	}
+	if c.Shelved() {
 		return new(*c)
 	}
 	c.Memo()
 	base := c.View()
-	fork := &Collection{Rows: base.Rows}
+	fork := &Collection{Rows: base.Rows, source: c.source}
 	if c.large == nil {
 		fork.buffer, fork.memo = fork.small, c.memo
 		return fork

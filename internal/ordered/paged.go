@@ -27,6 +27,7 @@ type paged struct {
 	memo     *memo        // nil since a change
 	mapped   [2]page.Addr // the start and end of the image that it was opened on, if any
 	warmed   int          // of its pages, in order
+	origin   File         // the file of that image, which its views hold
 }
 
 // processSeed is random, so that names cannot be chosen to collide. New

@@ -17,6 +17,8 @@ type File = interface {
 	// Verify returns the file's bytes. The first call reads them all, and calls pace often.
 	Verify(pace func()) ([]byte, error)
 	Verified() bool // Verify has its answer
+	// Recheck is Verify, but reads the bytes again, as they may have rotted since.
+	Recheck(pace func()) ([]byte, error)
 	Hold()
 	Release()
 }
@@ -76,6 +78,14 @@ func (c *Collection) Shelve(f File) (old *Collection) {
 // File returns the one that shelved rows are in.
 func (c *Collection) File() File { return c.file }
 
+// Origin returns the file that the rows were opened on or are shelved on, however they have changed since, or nil.
+func (c *Collection) Origin() File {
+	if c.large != nil && c.large.origin != nil {
+		return c.large.origin
+	}
+	return c.file
+}
+
 // Open makes shelved rows usable. Unless their file is Verified, that reads all of it.
 func (c *Collection) Open() error {
 	if !c.Shelved() {
@@ -108,7 +118,7 @@ func (c *Collection) Open() error {
 		}
 		t.views, t.borrowed, t.frozen, sizes = vs, t.addr, t.addr, sizes[len(t.addr):]
 	}
-	p.memo, p.mapped = c.memo, [2]page.Addr{page.AddrOf(rest), next}
+	p.memo, p.mapped, p.origin = c.memo, [2]page.Addr{page.AddrOf(rest), next}, c.file
 	c.small, c.large, c.memo, c.source = nil, p, nil, source{}
 	return nil
 }

@@ -15,9 +15,10 @@ type pageFile struct {
 	holds int
 }
 
-func (f *pageFile) Verify(func()) ([]byte, error) { return f.bytes, nil }
-func (f *pageFile) Verified() bool                { return true }
-func (f *pageFile) Hold()                         { f.holds++ }
+func (f *pageFile) Verify(func()) ([]byte, error)  { return f.bytes, nil }
+func (f *pageFile) Recheck(func()) ([]byte, error) { return f.bytes, nil }
+func (f *pageFile) Verified() bool                 { return true }
+func (f *pageFile) Hold()                          { f.holds++ }
 
 func (f *pageFile) Release() {
 	if f.holds--; f.holds == 0 {
