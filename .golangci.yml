@@ -12,7 +12,7 @@ linters:
       rules:
         leaves:
           list-mode: lax
-          files: ["**/internal/page/**", "**/internal/pace/**", "**/internal/number/**", "**/internal/glob/**", "**/internal/calendar/**", "**/internal/testclient/**", "**/internal/web/console/**", "**/internal/demo/**"]
+          files: ["**/internal/page/**", "**/internal/pace/**", "**/internal/number/**", "**/internal/glob/**", "**/internal/secret/**", "**/internal/calendar/**", "**/internal/testclient/**", "**/internal/web/console/**", "**/internal/demo/**"]
           deny: &laurel [{pkg: github.com/laurel/laurel, desc: see docs/architecture.md}]
         vfs:
           list-mode: lax
@@ -121,6 +121,7 @@ linters:
           allow:
             - github.com/laurel/laurel/internal/number
             - github.com/laurel/laurel/internal/resp
+            - github.com/laurel/laurel/internal/secret
         web:
           list-mode: lax
           files: ["**/internal/web/*.go", "!$test"]
@@ -139,6 +140,7 @@ linters:
             - github.com/laurel/laurel/internal/command
             - github.com/laurel/laurel/internal/glob
             - github.com/laurel/laurel/internal/keyspace
+            - github.com/laurel/laurel/internal/secret
         server:
           list-mode: lax
           files: ["**/internal/server/**"]

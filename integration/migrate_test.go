@@ -278,6 +278,8 @@ func TestMigrateSignsInAndHidesPasswords(t *testing.T) {
 		{"rediss://:secret@127.0.0.1:" + secure, "certificate"},
 		{"redis://:secret@" + open.addr + " redis://:secret@" + open.addr, "unexpected argument"},
 		{"redis://:secret@" + laurel.addr, "the same server"},
+		{"redis://" + strings.Replace(laurel.addr, "127.0.0.1", "localhost", 1), "the same server"},
+		{"redis://:a secret@" + open.addr, "unexpected argument"},
 		{"redis://" + laurel.addr + " --server redis://:secret@" + open.addr, "is not Laurel"},
 		{"redis://" + open.addr + " --server redis://:secret@" + mute.addr, "unknown command"},
 		{"redis://" + open.addr + " --server redis://" + laurel.addr + "/2", "names database 2"},
@@ -288,6 +290,18 @@ func TestMigrateSignsInAndHidesPasswords(t *testing.T) {
 			t.Errorf("migrate %s said %q, want a failure with %q and no password", c.line, said, c.want)
 		}
 	}
+}
+
+func TestMigrateIntoAServerWithAMirror(t *testing.T) {
+	t.Setenv("LAUREL_MIRROR", "redis://"+startRedis(t).addr)
+	t.Setenv("LAUREL_MIRROR_KEYS", "*")
+	source, laurel := startRedis(t), startLaurel(t, serveFlags{})
+	dial(t, source).lines("ZADD weekly 1 ada")
+	laurel.migrate(source.addr).wantFindings()
+	c := dial(t, laurel)
+	c.lines("SELECT 15")
+	waitUntil(t, "the server has the mirror's mark", func() bool { return len(c.do("KEYS", "*").Items) > 0 })
+	laurel.migrate(source.addr, "--verify-only").wantFindings()
 }
 
 func TestMigrateNeedsOnlyAWriter(t *testing.T) {

@@ -18,6 +18,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/laurel/laurel/internal/board"
+	"github.com/laurel/laurel/internal/secret"
 )
 
 // client is the flags of every command that talks to a server.
@@ -98,7 +99,7 @@ func (c *client) connect(ctx context.Context) (*redis.Client, error) {
 	} else if isRefusal(err) {
 		remedy = "check --server"
 	}
-	return nil, fmt.Errorf("cannot use the server at %s: %w; %s", o.Addr, err, remedy)
+	return nil, fmt.Errorf("cannot use the server at %s: %w; %s", o.Addr, secret.Hide(err, o.Password), remedy)
 }
 
 // connectToWrite is connect, but refuses a follower before any work is done. It names

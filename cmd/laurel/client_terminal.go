@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/alecthomas/kong"
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 )
@@ -34,17 +36,22 @@ func printable(text string) string {
 }
 
 var (
-	urlPassword = regexp.MustCompile(`://.*@`)
-	// A server that lacks a command quotes its arguments, which for AUTH are the password.
-	quotedArguments = regexp.MustCompile(`, with args beginning with.*`)
+	// An address that was taken for a file's name. It stops at a space, as the cause that follows may have an @ too.
+	inAddress = regexp.MustCompile(`(:/*)\S+@`)
+	// A mistyped command line is quoted in its error, and the shell may have cut a password at a space.
+	inArguments = regexp.MustCompile(`(\S*://.*|\S*)@`)
 )
 
-// showable makes any error safe to print. A mistyped command line is quoted in its error, URL and all.
+// showable makes any error safe to print.
 func showable(err error) error {
 	if err == nil {
 		return nil
 	}
-	lines := strings.Split(urlPassword.ReplaceAllString(quotedArguments.ReplaceAllString(err.Error(), ""), "://…@"), "\n")
+	text := inAddress.ReplaceAllString(err.Error(), "$1…@")
+	if _, mistyped := errors.AsType[*kong.ParseError](err); mistyped {
+		text = inArguments.ReplaceAllString(text, "…@")
+	}
+	lines := strings.Split(text, "\n")
 	for i := range lines {
 		lines[i] = printable(lines[i])
 	}

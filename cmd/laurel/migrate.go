@@ -13,6 +13,7 @@ import (
 
 	"github.com/laurel/laurel/internal/glob"
 	"github.com/laurel/laurel/internal/migrate"
+	"github.com/laurel/laurel/internal/mirror"
 )
 
 type migrator struct {
@@ -80,7 +81,7 @@ func (c *migrator) Run() error {
 
 // plan checks the flags, and that Laurel answers.
 func (c *migrator) plan(ctx context.Context) (o migrate.Options, err error) {
-	o = migrate.Options{Match: string(c.Match), Merge: migrate.Merge(c.Merge), VerifyOnly: c.VerifyOnly}
+	o = migrate.Options{Match: string(c.Match), Merge: migrate.Merge(c.Merge), VerifyOnly: c.VerifyOnly, Own: mirror.IsMarks}
 	if err := glob.Check([]byte(c.Match)); err != nil {
 		return o, fmt.Errorf("--match: %w", err)
 	}

@@ -53,7 +53,9 @@ func (w *worker) compare(keys []string) error {
 
 // findStrays takes keys of Laurel's, and suspects those that the source lacks.
 func (w *worker) findStrays(keys []string) error {
-	keys = slices.DeleteFunc(keys, func(key string) bool { return !w.node.owns(key) || strings.HasPrefix(key, stagePrefix) })
+	keys = slices.DeleteFunc(keys, func(key string) bool {
+		return !w.node.owns(key) || strings.HasPrefix(key, stagePrefix) || w.Own(w.into, key)
+	})
 	for _, key := range keys {
 		w.source.add("EXISTS", key)
 	}

@@ -35,7 +35,8 @@ type Options struct {
 	Match          string      // a pattern that keys must fit
 	Merge          Merge
 	VerifyOnly     bool
-	Found          func(Finding) // called once for each key, and by one goroutine at a time
+	Own            func(db int, key string) bool // Laurel keeps such a key for itself, so the source need not have it
+	Found          func(Finding)                 // called once for each key, and by one goroutine at a time
 }
 
 // A Verdict is a kind of finding.

@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/laurel/laurel/internal/secret"
 )
 
 // A server is Laurel, the source, or one master of the source's cluster, as it was when last asked.
@@ -62,7 +64,7 @@ func (m *Migration) survey(ctx context.Context) (err error) {
 	}
 	nodes := []*server{source}
 	switch mode := cmp.Or(source.info["redis_mode"], source.info["server_mode"]); {
-	case source.options.Addr == m.Laurel.Addr:
+	case source.info["run_id"] == m.destination.info["run_id"]:
 		return errors.New("the source and --server are the same server")
 	case mode == "sentinel":
 		return source.failed(errors.New("it is a Sentinel; name the master that it watches"))
@@ -174,7 +176,7 @@ func (s *server) failed(err error) error {
 	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
 		err = errors.New("it hung up")
 	}
-	return fmt.Errorf("%s at %s: %w", s.name, s.options.Addr, err)
+	return fmt.Errorf("%s at %s: %w", s.name, s.options.Addr, secret.Hide(err, s.options.Password))
 }
 
 // askDeadline queues a command whose reply deadline reads.

@@ -10,8 +10,9 @@ import (
 
 // An Address says where a mirror is. It shows no password.
 type Address struct {
-	name    string
-	connect connector
+	name     string
+	password string
+	connect  connector
 }
 
 type connector func(context.Context) (target, error)
@@ -37,6 +38,7 @@ func Parse(text string) (Address, error) {
 			"percent-encode any @ : / ? # % or space in the password")
 	}
 	a := Address{name: (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()}
+	a.password, _ = u.User.Password()
 	if a.connect, err = schemes[u.Scheme](u); err != nil {
 		return Address{}, fmt.Errorf("the mirror %s: %w", a, err)
 	}

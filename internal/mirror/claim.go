@@ -24,6 +24,9 @@ const (
 	marksKey = "laurel:mirrors"
 )
 
+// IsMarks reports whether a key is that hash.
+func IsMarks(db int, key string) bool { return db == marksDB && key == marksKey }
+
 const (
 	// While a mirror changes, its mark moves on this often, so that a backup is soon known to be older.
 	markInterval = time.Minute

@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/laurel/laurel/internal/command"
+	"github.com/laurel/laurel/internal/secret"
 )
 
 // An Engine runs commands, as package engine describes.
@@ -70,7 +71,7 @@ func (m *Mirror) Run(ctx context.Context, config Config) {
 		if ctx.Err() != nil {
 			return
 		}
-		c.complain(err)
+		c.complain(secret.Hide(err, m.address.password))
 		sleep(ctx, retryDelay)
 	}
 }

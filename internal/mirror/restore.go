@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/laurel/laurel/internal/board"
+	"github.com/laurel/laurel/internal/secret"
 )
 
 // Restored counts what Restore has brought back.
@@ -23,7 +24,8 @@ type Restored struct {
 
 // Restore rebuilds a mirror's boards on a server that is empty, and has a manual clock. It
 // changes nothing in the mirror, and leaves the server with the mark that lets it carry on there.
-func Restore(ctx context.Context, from Address, config Config) (Restored, error) {
+func Restore(ctx context.Context, from Address, config Config) (_ Restored, err error) {
+	defer func() { err = secret.Hide(err, from.password) }()
 	mirror, err := from.connect(ctx)
 	if err != nil {
 		return Restored{}, err

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"crypto/rand"
 	"fmt"
 	"slices"
 	"time"
@@ -38,12 +39,13 @@ type admin struct {
 	Facts
 	saver   Saver
 	started time.Time
+	runID   string // 40 hex digits, as in Redis, which tell this run from any other
 	sending sentBackups
 }
 
 // AddCommands adds the commands and settings that are about the server.
 func (s *Server) AddCommands(facts Facts, saver Saver) {
-	a, store := &admin{Server: s, Facts: facts, saver: saver, started: time.Now()}, s.engine.Store
+	a, store := &admin{Server: s, Facts: facts, saver: saver, started: time.Now(), runID: fmt.Sprintf("%x", rand.Text()[:20])}, s.engine.Store
 	for name, value := range map[string]any{
 		"appendonly": "yes", "appendfsync": facts.Fsync, "save": "", "port": facts.Port, "maxclients": s.limits.Connections, "timeout": 0,
 	} {

@@ -59,7 +59,7 @@ func (a *admin) sections(s *command.Session) []section {
 	return []section{
 		{"Server", []any{
 			"redis_version", command.RedisVersion, "laurel_version", a.Version, "redis_mode", "standalone",
-			"os", runtime.GOOS + " " + runtime.GOARCH, "process_id", os.Getpid(), "tcp_port", a.Port,
+			"os", runtime.GOOS + " " + runtime.GOARCH, "process_id", os.Getpid(), "run_id", a.runID, "tcp_port", a.Port,
 			"uptime_in_seconds", int(uptime.Seconds()), "uptime_in_days", int(uptime.Hours() / 24),
 		}},
 		{"Clients", []any{
