@@ -140,6 +140,7 @@ linters:
             - github.com/laurel/laurel/internal/command
             - github.com/laurel/laurel/internal/glob
             - github.com/laurel/laurel/internal/keyspace
+            - github.com/laurel/laurel/internal/pace
             - github.com/laurel/laurel/internal/secret
         server:
           list-mode: lax

@@ -52,7 +52,7 @@ func (m marks) vouch(c claim) error {
 	if err != nil {
 		return err
 	}
-	switch mark, err := strconv.ParseInt(r.text(), 10, 64); {
+	switch mark, err := strconv.ParseInt(r.escaped(), 10, 64); {
 	case err != nil:
 		return errForeign
 	case c.mark > mark+lostMarks:

@@ -58,7 +58,7 @@ type restorer struct {
 
 func (r *restorer) say(db int, args ...string) error {
 	r.run(db, args...)
-	return r.output().refusal()
+	return r.output().Refusal()
 }
 
 func millis(t time.Time) string { return strconv.FormatInt(t.UnixMilli(), 10) }

@@ -1,7 +1,6 @@
 package mirror
 
 import (
-	"bytes"
 	"errors"
 	"strconv"
 	"time"
@@ -25,7 +24,7 @@ func newSession(config Config) *session {
 // run runs a command in a database. Its reply may show what is not durable yet.
 func (s *session) run(db int, args ...string) {
 	if db != s.db {
-		if s.run(s.db, "SELECT", strconv.Itoa(db)); s.output().refusal() != nil {
+		if s.run(s.db, "SELECT", strconv.Itoa(db)); s.output().Refusal() != nil {
 			return
 		}
 		s.db = db
@@ -41,7 +40,7 @@ func (s *session) run(db int, args ...string) {
 
 var errDeposed = errors.New("this node has ceased to lead")
 
-func (s *session) output() *reply { return &reply{s.Out.Buf} }
+func (s *session) output() *reply { return &reply{command.Replies{Rest: s.Out.Buf}} }
 
 // durable returns the output so far, once all that it shows is durable. It lasts until the next command.
 func (s *session) durable() (*reply, error) {
@@ -51,7 +50,7 @@ func (s *session) durable() (*reply, error) {
 	} else if err := s.engine.Wait(s.Position); err != nil {
 		return nil, err
 	}
-	return r, r.refusal()
+	return r, r.Refusal()
 }
 
 func (s *session) do(db int, args ...string) (*reply, error) {
@@ -59,54 +58,14 @@ func (s *session) do(db int, args ...string) (*reply, error) {
 	return s.durable()
 }
 
-// A reply reads RESP3 in place. The commands wrote it, so it is sound, and the reader knows its shape.
-type reply struct{ rest []byte }
+// A reply can also be taken as the types of a mirror.
+type reply struct{ command.Replies }
 
-func (r *reply) line() []byte {
-	end := bytes.IndexByte(r.rest, '\r')
-	text := r.rest[1:end]
-	r.rest = r.rest[end+2:]
-	return text
-}
-
-func (r *reply) refusal() error {
-	if len(r.rest) == 0 || r.rest[0] != '-' {
-		return nil
-	}
-	return command.Error(r.line())
-}
-
-// null takes the next item if it is a null.
-func (r *reply) null() bool {
-	if r.rest[0] != '_' {
-		return false
-	}
-	r.line()
-	return true
-}
-
-// number takes an integer, or the length at the start of an array, a map or a string. A null is zero.
-func (r *reply) number() int64 {
-	n, _ := strconv.ParseInt(string(r.line()), 10, 64)
-	return n
-}
-
-// bytes takes a string, or nil for a null.
-func (r *reply) bytes() []byte {
-	if r.null() {
-		return nil
-	}
-	n := r.number()
-	text := r.rest[:n]
-	r.rest = r.rest[n+2:]
-	return text
-}
-
-func (r *reply) text() string { return escape(r.bytes()) }
+func (r *reply) escaped() string { return escape(r.Text()) }
 
 func (r *reply) time() *time.Time {
-	if r.null() {
+	if r.Null() {
 		return nil
 	}
-	return new(time.UnixMilli(r.number()).UTC())
+	return new(time.UnixMilli(r.Int()).UTC())
 }

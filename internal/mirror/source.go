@@ -9,23 +9,13 @@ import (
 
 	"github.com/laurel/laurel/internal/glob"
 	"github.com/laurel/laurel/internal/keyspace"
+	"github.com/laurel/laurel/internal/pace"
 )
 
 // A source reads what a server has for its mirrors.
 type source struct {
 	*session
 	patterns []string
-	rested   time.Time
-}
-
-// A long search rests after this much work, so that requests on the same core get through.
-const workSlice = 500 * time.Microsecond
-
-func (s *source) pace() {
-	if time.Since(s.rested) > workSlice {
-		time.Sleep(workSlice)
-		s.rested = time.Now()
-	}
 }
 
 // discover finds the keys to mirror, besides those that are known.
@@ -34,29 +24,30 @@ func (s *source) discover(ctx context.Context, known func(key) bool) (found []ke
 	if err != nil {
 		return nil, err
 	}
-	for range r.number() {
-		r.number()
-		if k := (key{int(r.number()), r.text()}); !known(k) {
+	for range r.Count() {
+		r.Count()
+		if k := (key{r.Count(), r.escaped()}); !known(k) {
 			found = append(found, k)
 		}
 	}
+	pacer := pace.New()
 	found = slices.DeleteFunc(found, func(k key) bool {
-		s.pace()
+		pacer.Stride()
 		s.run(k.db, "LB.MIRROR", "LISTS", unescape(k.name))
-		return s.output().null()
+		return s.output().Null()
 	})
 	for db := range keyspace.Databases {
 		for _, pattern := range s.patterns {
-			for cursor := ""; cursor != "0" && ctx.Err() == nil; s.pace() {
+			for cursor := ""; cursor != "0" && ctx.Err() == nil; pacer.Stride() {
 				s.run(db, "SCAN", cursor, "MATCH", pattern, "TYPE", "zset", "COUNT", "1000")
 				r := s.output()
-				if err := r.refusal(); err != nil {
+				if err := r.Refusal(); err != nil {
 					return nil, err
 				}
-				r.number()
-				cursor = r.text()
-				for range r.number() {
-					if k := (key{db, r.text()}); !known(k) {
+				r.Count()
+				cursor = r.escaped()
+				for range r.Count() {
+					if k := (key{db, r.escaped()}); !known(k) {
 						found = append(found, k)
 					}
 				}
@@ -77,36 +68,36 @@ type outline struct {
 func (s *source) outline(k key) (*outline, error) {
 	name := unescape(k.name)
 	r, err := s.do(k.db, "LB.MIRROR", "LISTS", name)
-	if err != nil || r.null() {
+	if err != nil || r.Null() {
 		return nil, err
 	}
-	r.number()
-	o := &outline{definition: string(r.bytes()), every: time.Duration(r.number()) * time.Millisecond}
+	r.Count()
+	o := &outline{definition: string(r.Text()), every: time.Duration(r.Int()) * time.Millisecond}
 	if o.definition == "" && !slices.ContainsFunc(s.patterns, func(p string) bool { return glob.Match([]byte(p), []byte(name)) }) {
 		return nil, nil
 	}
-	for range r.number() {
+	for range r.Count() {
 		o.lists = append(o.lists, r.list())
 	}
 	return o, nil
 }
 
 func (r *reply) list() *list {
-	r.number()
-	return &list{Window: r.text(), Period: r.text(), state: r.text(), Start: r.time(), End: r.time(), Total: int(r.number()), version: r.text()}
+	r.Count()
+	return &list{Window: r.escaped(), Period: r.escaped(), state: r.escaped(), Start: r.time(), End: r.time(), Total: r.Count(), version: r.escaped()}
 }
 
 func (r *reply) row() row {
-	r.number()
-	next := row{Place: int(r.number()), Member: r.text(), Score: r.text(), ReachedAt: r.time(), Arrival: r.number()}
-	if !r.null() {
-		next.Meta = new(r.text())
+	r.Count()
+	next := row{Place: r.Count(), Member: r.escaped(), Score: r.escaped(), ReachedAt: r.time(), Arrival: r.Int()}
+	if !r.Null() {
+		next.Meta = new(r.escaped())
 	}
-	if n := r.number(); n > 0 {
+	if n := r.Count(); n > 0 {
 		next.Segments = make(map[string]string, n)
 		for range n {
-			dimension := r.text()
-			next.Segments[dimension] = r.text()
+			dimension := r.escaped()
+			next.Segments[dimension] = r.escaped()
 		}
 	}
 	return next
@@ -124,15 +115,15 @@ func (s *source) read(k key, at slot, use func(*list, batches) error) error {
 	next, stop := iter.Pull2(s.parts(k.db, args))
 	defer stop()
 	r, err, _ := next()
-	if err != nil || r.null() {
+	if err != nil || r.Null() {
 		return err
 	}
-	r.number()
+	r.Count()
 	l := r.list()
-	l.AsOf, l.Held = *r.time(), int(r.number())
+	l.AsOf, l.Held = *r.time(), r.Count()
 	return use(l, func(yield func([]row, error) bool) {
 		for left := l.Held; left > 0; {
-			if len(r.rest) == 0 {
+			if len(r.Rest) == 0 {
 				var more bool
 				if r, err, more = next(); err != nil || !more {
 					yield(nil, errors.Join(errors.New("the list was cut short"), err))
@@ -140,7 +131,7 @@ func (s *source) read(k key, at slot, use func(*list, batches) error) error {
 				}
 			}
 			batch := make([]row, 0, min(left, batchRows))
-			for end := max(len(r.rest)-batchBytes, 0); len(batch) < cap(batch) && len(r.rest) > end; {
+			for end := max(len(r.Rest)-batchBytes, 0); len(batch) < cap(batch) && len(r.Rest) > end; {
 				batch = append(batch, r.row())
 			}
 			if left -= len(batch); len(batch) > 0 && !yield(batch, nil) {

@@ -43,10 +43,10 @@ func listBoards(c *call, in *listInput) error {
 	if err != nil {
 		return err
 	}
-	boards, counts := make([]Summary, r.count()), []words(nil)
+	boards, counts := make([]Summary, r.Count()), []words(nil)
 	for i := range boards {
-		r.count()
-		boards[i] = summarize(r.text(), string(r.text()))
+		r.Count()
+		boards[i] = summarize(r.Text(), string(r.Text()))
 		counts = append(counts, say("LB.COUNT", boards[i].Name))
 	}
 	c.session().start(counts...)
@@ -54,8 +54,8 @@ func listBoards(c *call, in *listInput) error {
 		return err
 	}
 	for i := range boards {
-		if err := r.refusal(); err == nil {
-			boards[i].Rows = r.count()
+		if err := r.Refusal(); err == nil {
+			boards[i].Rows = r.Count()
 		} else if problemOf(err).Code != "WRONGTYPE" { // else it was replaced meanwhile, and has no rows
 			return err
 		}
@@ -88,7 +88,7 @@ func (c *call) typeOf(in *OnBoard) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	switch kind := string(r.text()); kind {
+	switch kind := string(r.Text()); kind {
 	case "board", "zset":
 		return kind, nil
 	case "none":
@@ -108,10 +108,10 @@ func (c *call) describe(in *OnBoard) (*Board, error) {
 	if err != nil {
 		return nil, err
 	} else if kind == "zset" {
-		b.Rows = r.count()
+		b.Rows = r.Count()
 		return b, nil
 	}
-	return b, json.Unmarshal(r.text(), b)
+	return b, json.Unmarshal(r.Text(), b)
 }
 
 func (c *call) sendBoard(status int, in *OnBoard) error {

@@ -112,17 +112,17 @@ func (e *exporter) write() error {
 	r, err := e.replies()
 	if err != nil {
 		return err
-	} else if err := r.refusal(); err != nil {
+	} else if err := r.Refusal(); err != nil {
 		return err
 	} else if !e.started {
 		r.appendScope(nil)
-		r.count()
+		r.Count()
 		e.started = true
 	}
-	for len(r.rest) > 0 && err == nil {
+	for len(r.Rest) > 0 && err == nil {
 		e.row = e.row[:0]
-		for range r.count() {
-			e.row = append(e.row, r.text())
+		for range r.Count() {
+			e.row = append(e.row, r.Text())
 		}
 		e.cells = tabular.AppendCells(e.cells[:0], e.row)
 		err = e.file.Write(e.cells)

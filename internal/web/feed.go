@@ -56,8 +56,8 @@ func (s *subject) read(do func(words) (*reply, error)) (f frame, err error) {
 	}
 	data := r.appendScope(nil)
 	_, f.period, _ = strings.Cut(string(data), `"period":`)
-	r.count()
-	f.version = string(r.text())
+	r.Count()
+	f.version = string(r.Text())
 	f.top = fmt.Appendf(nil, "event: top\nid: %s\ndata: %s\n\n", f.version, r.appendRows(data, &s.with))
 	return f, nil
 }
@@ -244,7 +244,7 @@ func (f *feed) await(s *session, w words, interrupt <-chan struct{}) (*reply, er
 	if err != nil {
 		return nil, err
 	}
-	return r, r.refusal()
+	return r, r.Refusal()
 }
 
 // wait reports whether a blocked command was roused or timed out, and not interrupted.

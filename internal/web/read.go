@@ -93,7 +93,7 @@ func rank(c *call, in *rankInput) error {
 		return err
 	}
 	body := r.appendScope(c.room())
-	if r.null() {
+	if r.Null() {
 		return errNoRow(in.Member)
 	}
 	return c.sendTagged(r.appendRow(body, &with))
@@ -159,7 +159,7 @@ func segments(c *call, in *segmentsInput) error {
 		return err
 	}
 	body := r.appendArray(append(r.appendScope(c.room()), `"segments":`...), func(b []byte) []byte {
-		r.count()
+		r.Count()
 		b = r.appendName(append(b, '{'), "value")
 		return append(r.appendNumber(append(b, `,"rows":`...)), '}')
 	})
@@ -180,10 +180,10 @@ type ClosedPeriod struct {
 }
 
 func (r *reply) periods() []ClosedPeriod {
-	all := make([]ClosedPeriod, r.count())
+	all := make([]ClosedPeriod, r.Count())
 	for i := range all {
-		r.count()
-		all[i] = ClosedPeriod{string(r.text()), string(r.text()), string(r.text()), r.count()}
+		r.Count()
+		all[i] = ClosedPeriod{string(r.Text()), string(r.Text()), string(r.Text()), r.Count()}
 	}
 	return all
 }

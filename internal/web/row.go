@@ -77,7 +77,7 @@ func (e *extras) of(read words) words {
 
 // appendScope takes the start of a VERBOSE reply, and opens an object with it.
 func (r *reply) appendScope(b []byte) []byte {
-	r.count()
+	r.Count()
 	b = r.appendNumber(append(b, `{"total":`...))
 	return append(r.appendString(append(b, `,"period":`...)), ',')
 }
@@ -90,10 +90,10 @@ func (r *reply) appendRows(b []byte, with *extras) []byte {
 
 // appendRow takes a row, and ends an object with it.
 func (r *reply) appendRow(b []byte, with *extras) []byte {
-	r.count()
+	r.Count()
 	b = r.appendNumber(append(b, `"rank":`...))
 	b = r.appendName(append(b, ','), "member")
-	b = append(append(append(b, `,"score":"`...), r.text()...), '"')
+	b = append(append(append(b, `,"score":"`...), r.Text()...), '"')
 	for _, name := range with.names {
 		switch b = append(append(append(b, `,"`...), name...), `":`...); name {
 		case "profile":
@@ -115,11 +115,11 @@ func (r *reply) appendRow(b []byte, with *extras) []byte {
 }
 
 func (r *reply) appendProfile(b []byte) []byte {
-	if r.null() {
+	if r.Null() {
 		return append(b, "null"...)
 	}
 	b = append(b, '{')
-	for i := range r.count() {
+	for i := range r.Count() {
 		if i > 0 {
 			b = append(b, ',')
 		}

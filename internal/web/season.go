@@ -12,7 +12,7 @@ func (c *call) change(write words) error {
 	if err != nil {
 		return err
 	}
-	return c.sendValue(http.StatusOK, Change{r.count() == 1})
+	return c.sendValue(http.StatusOK, Change{r.Count() == 1})
 }
 
 // A Move names a member's new segment.
@@ -78,7 +78,7 @@ func loadSet(c *call, in *loadInput) error {
 	if err != nil {
 		return err
 	}
-	return c.sendValue(http.StatusOK, Loaded{r.count()})
+	return c.sendValue(http.StatusOK, Loaded{r.Count()})
 }
 
 // Hidden are a board's hidden members, by name.
@@ -92,9 +92,9 @@ func hidden(c *call, in *OnBoard) error {
 	if err != nil {
 		return err
 	}
-	h, exact := Hidden{Members: make([]string, r.count())}, true
+	h, exact := Hidden{Members: make([]string, r.Count())}, true
 	for i := range h.Members {
-		name := r.text()
+		name := r.Text()
 		h.Members[i], exact = string(name), exact && encoded(name) == ""
 	}
 	for i := 0; !exact && i < len(h.Members); i++ {
@@ -117,7 +117,7 @@ func disclose(c *call, in *personInput) error {
 	if err != nil {
 		return err
 	}
-	return c.send(http.StatusOK, append(c.room(), r.text()...))
+	return c.send(http.StatusOK, append(c.room(), r.Text()...))
 }
 
 // Erased is how many boards held any trace of a member.
@@ -130,5 +130,5 @@ func erase(c *call, in *personInput) error {
 	if err != nil {
 		return err
 	}
-	return c.sendValue(http.StatusOK, Erased{r.count()})
+	return c.sendValue(http.StatusOK, Erased{r.Count()})
 }

@@ -119,7 +119,7 @@ func (s *session) replies() (*reply, error) {
 	if s.engine.Hurry(s.Position) != nil {
 		return nil, errStopping
 	}
-	s.reply.rest = s.Out.Buf
+	s.reply.Rest = s.Out.Buf
 	return &s.reply, nil
 }
 
@@ -130,5 +130,5 @@ func (s *session) do(w words) (*reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r, r.refusal()
+	return r, r.Refusal()
 }

@@ -29,12 +29,12 @@ var roleNames = map[command.Role]string{command.RoleReader: "reader", command.Ro
 // info returns the numbers that INFO shows. They are no data, so it waits for no disk and no majority.
 func (s *session) info() (map[string]int64, error) {
 	s.start(say("INFO"))
-	r := reply{s.Out.Buf}
-	if err := r.refusal(); err != nil {
+	r := command.Replies{Rest: s.Out.Buf}
+	if err := r.Refusal(); err != nil {
 		return nil, err
 	}
 	numbers := map[string]int64{}
-	for line := range strings.FieldsSeq(string(r.text())) {
+	for line := range strings.FieldsSeq(string(r.Text())) {
 		name, value, _ := strings.Cut(line, ":")
 		if n, err := strconv.ParseInt(value, 10, 64); err == nil {
 			numbers[name] = n

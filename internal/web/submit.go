@@ -34,13 +34,13 @@ type Result struct {
 }
 
 func (r *reply) appendResult(b []byte) []byte {
-	r.count()
+	r.Count()
 	b = r.appendNumber(append(b, `{"rank":`...))
 	b = r.appendString(append(b, `,"score":`...))
 	b = r.appendNumber(append(b, `,"old_rank":`...))
 	b = r.appendString(append(b, `,"old_score":`...))
 	b = r.appendString(append(b, `,"period":`...))
-	return append(strconv.AppendBool(append(b, `,"changed":`...), r.count() == 1), '}')
+	return append(strconv.AppendBool(append(b, `,"changed":`...), r.Count() == 1), '}')
 }
 
 func (c *call) sendResult(write words) error {
@@ -156,7 +156,7 @@ func (c *call) submitArray(in *submitInput) error {
 		if !ran[n] {
 			_, err := in.parseItem(n, text)
 			body = appendValue(body, problemOf(err))
-		} else if err := r.refusal(); err != nil {
+		} else if err := r.Refusal(); err != nil {
 			body = appendValue(body, problemOf(err))
 		} else {
 			body = r.appendResult(body)
@@ -179,7 +179,7 @@ func (c *call) runItems(in *submitInput) (ran []bool, all reply, err error) {
 		c.session().start(writes...)
 		r, err := c.session().replies()
 		if err == nil {
-			all.rest, writes = append(all.rest, r.rest...), writes[:0]
+			all.Rest, writes = append(all.Rest, r.Rest...), writes[:0]
 		}
 		return err
 	}
@@ -229,7 +229,7 @@ func remove(c *call, in *InPeriod) error {
 	r, err := c.do(in.say("LB.REMOVE", string(in.Member)).given("PERIOD", in.Period))
 	if err != nil {
 		return err
-	} else if r.count() == 0 {
+	} else if r.Count() == 0 {
 		return errNoRow(in.Member)
 	}
 	return c.done()
