@@ -72,6 +72,16 @@ func TestARottenImageIsWrittenAgainFromMemory(t *testing.T) {
 	}
 }
 
+func TestARottenImageIsWrittenAgainAfterAStart(t *testing.T) {
+	config, s, _ := withSeason(t, 1200, "b")
+	s.Close()
+	s = start(t, config)
+	c := connect(t, s)
+	eventually(t, "the board is in memory", func() bool { return c.memory("b") > 1<<20 })
+	rot(t, config)
+	eventually(t, "a backup succeeds", func() bool { return backUp(s) == nil })
+}
+
 func TestRottenHistoryGetsNoNewChecksum(t *testing.T) {
 	for _, rows := range []int{10, 1200} {
 		t.Run(fmt.Sprint(rows, " rows"), func(t *testing.T) {

@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -72,8 +71,6 @@ type remoteArchive struct {
 	size, left int64
 }
 
-var errBackupCutOff = errors.New("the server hung up; its log says why")
-
 func (a *remoteArchive) Size() int64 { return a.size }
 
 func (a *remoteArchive) Read(p []byte) (int, error) {
@@ -82,7 +79,7 @@ func (a *remoteArchive) Read(p []byte) (int, error) {
 	}
 	n, err := a.in.Read(p[:min(int64(len(p)), a.left)])
 	if a.left -= int64(n); err != nil {
-		err = errBackupCutOff // the end of the connection must not pass for that of the archive
+		err = errHungUp // the end of the connection must not pass for that of the archive
 	}
 	return n, err
 }

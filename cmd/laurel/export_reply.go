@@ -37,9 +37,11 @@ func (r *rowReader) line() (kind byte, text []byte, n int, err error) {
 	return kind, text, int(v), err
 }
 
+var errHungUp = errors.New("the server hung up; run it again, and see its log if that fails too")
+
 func cutOff(err error) error {
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return errors.New("the server hung up; run it again")
+		return errHungUp
 	}
 	return err
 }

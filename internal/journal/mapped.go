@@ -102,11 +102,10 @@ func (j *Journal) loadImage(want fingerprint) (Mapped, error) {
 	}
 	m.journal = j
 	m.Hold()
-	if m.payload, err = m.verify(func() {}); err != nil {
+	if _, err := m.Verify(func() {}); err != nil {
 		m.Release()
 		return nil, err
 	}
-	m.verified.Store(true)
 	all := &j.folder.mappings
 	all.Lock()
 	defer all.Unlock()

@@ -78,7 +78,7 @@ func (c *Collection) Shelve(f File) (old *Collection) {
 // File returns the one that shelved rows are in.
 func (c *Collection) File() File { return c.file }
 
-// Origin returns the file that the rows were opened on or are shelved on, however they have changed since, or nil.
+// Origin returns the file that the rows were opened on or are shelved on, however they have changed since. It is nil once they are Warm.
 func (c *Collection) Origin() File {
 	if c.large != nil && c.large.origin != nil {
 		return c.large.origin

@@ -54,7 +54,7 @@ func (c *Collection) Warm() bool {
 	}
 	memo := p.memo
 	p.thaw()
-	p.memo, p.mapped = memo, [2]page.Addr{}
+	p.memo, p.mapped, p.origin = memo, [2]page.Addr{}, nil
 	pace.Later(func(func()) { file.Release() }) // unmapping a large one takes too long under a lock
 	return true
 }
