@@ -172,6 +172,22 @@ func TestNodesAreRestartedInTurn(t *testing.T) {
 	all.agree()
 }
 
+func TestScriptOnAFollowerDoesNotHoldUpItsElection(t *testing.T) {
+	leader, rest := trio(t).settle()
+	reader, ended := rest[0].client(), make(chan string)
+	go func() {
+		reply, _ := reader.Do("EVAL", "while true do end", "0")
+		ended <- reply.String()
+	}()
+	eventually(t, "the script runs", rest[0].engine.Store.Scripts.Used)
+	leader.client().expect("SET k 1", "+OK")
+	leader.client().do("LB.CLUSTER", "TRANSFER", rest[0].name())
+	if reply := <-ended; !strings.Contains(reply, "could take over") {
+		t.Errorf("the script gives %s", reply)
+	}
+	rest[0].answers("INCR k", ":2")
+}
+
 func TestPeriodEndsOnceAcrossAFailover(t *testing.T) {
 	for name, skews := range map[string][2]time.Duration{"next clock ahead": {0, 5 * time.Minute}, "next clock behind": {5 * time.Minute, 0}, "alike": {}} {
 		t.Run(name, func(t *testing.T) {

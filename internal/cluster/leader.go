@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -50,7 +51,7 @@ func (m *machine) markHere() <-chan mark {
 func (n *Node) takeOver(ctx context.Context, r *raft.Raft) {
 	m, term := n.machine, r.CurrentTerm()
 	barrier := r.Barrier(0)
-	if await(ctx, barrier) != nil || m.lockAt(ctx, barrier.(raft.IndexFuture).Index(), false) != nil {
+	if await(ctx, barrier) != nil || m.catchUp(ctx, barrier.(raft.IndexFuture).Index()) != nil {
 		return
 	}
 	defer m.mu.Unlock()
@@ -70,6 +71,20 @@ func (n *Node) takeOver(ctx context.Context, r *raft.Raft) {
 		defer n.duties.Unlock()
 		n.lead(t.ctx)
 	})
+}
+
+// catchUp is lockAt for a node that the whole cluster waits for. A long script, which here can only be reading, gives way.
+func (m *machine) catchUp(ctx context.Context, index uint64) error {
+	var stopping sync.WaitGroup
+	defer stopping.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stopping.Go(func() {
+		for sleep(ctx, electionTimeout) {
+			m.engine.Store.Scripts.Stop("ERR the script was stopped, so that this node could take over as the leader; run it again")
+		}
+	})
+	return m.lockAt(ctx, index, false)
 }
 
 // propose sends what has gathered, waits for its commit, and so on. It needs no
