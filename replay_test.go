@@ -143,9 +143,11 @@ func TestSnapshotsCleanUpTheLogAndReuseImages(t *testing.T) {
 	used := disk.Used()
 	for range 2 {
 		c.expect("ZINCRBY changing 1 m0", "")
-		if n := imagesWritten(); n != 1 || disk.Used() > used*11/10 {
-			t.Fatalf("%d images were written, and the folder grew from %d to %d bytes", n, used, disk.Used())
+		if n := imagesWritten(); n != 1 {
+			t.Fatalf("%d images were written", n)
 		}
+		// Just after a start the old image is mapped, and this disk keeps it until its rows are in memory.
+		eventually(t, "the folder is as small as it was", func() bool { return disk.Used() <= used*11/10 })
 		s.Close()
 		s = start(t, config)
 		c = connect(t, s)
