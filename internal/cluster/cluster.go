@@ -59,6 +59,7 @@ type Node struct {
 	admitting sync.Mutex // while the membership changes
 	checking  sync.Mutex
 	duties    sync.Mutex // while lead runs
+	proposing sync.WaitGroup
 
 	ctx  context.Context
 	stop context.CancelFunc
@@ -218,6 +219,7 @@ func (n *Node) Close() {
 	n.port.close()
 	n.listener.Close() // in case it never started
 	n.work.Wait()
+	n.proposing.Wait()
 	n.machine.follower.Close()
 }
 

@@ -18,7 +18,6 @@ type tenure struct {
 	serving atomic.Bool // false while it hands over
 	ctx     context.Context
 	end     context.CancelFunc
-	stopped chan struct{} // closed when it has taken its last batch from the ledger
 
 	snapshot *awaitedMark // guarded by the machine's lock
 }
@@ -49,6 +48,8 @@ func (m *machine) markHere() <-chan mark {
 
 // takeOver starts to serve, once all that earlier leaders committed has been applied.
 func (n *Node) takeOver(ctx context.Context, r *raft.Raft) {
+	// Not as a tenure ends: Raft may keep the proposer waiting while it installs a snapshot, which may need the machine's lock.
+	n.proposing.Wait()
 	m, term := n.machine, r.CurrentTerm()
 	barrier := r.Barrier(0)
 	if await(ctx, barrier) != nil || m.catchUp(ctx, barrier.(raft.IndexFuture).Index()) != nil {
@@ -58,11 +59,12 @@ func (n *Node) takeOver(ctx context.Context, r *raft.Raft) {
 	if m.term != term || n.fault.Load() != nil {
 		return
 	}
-	t := &tenure{term: term, stopped: make(chan struct{})}
+	t := &tenure{term: term}
 	t.ctx, t.end = context.WithCancel(ctx)
 	m.tenure, m.partial = t, nil
 	m.ledger.cut(nil) // an empty batch, which makes the followers drop an earlier leader's unfinished one
-	go m.propose(t, r, m.number.Load())
+	number := m.number.Load()
+	n.proposing.Go(func() { m.propose(t, r, number) })
 	t.serving.Store(true)
 	m.office.Store(t)
 	n.work.Go(func() { n.checkRegularly(t.ctx) })
@@ -90,7 +92,6 @@ func (m *machine) catchUp(ctx context.Context, index uint64) error {
 // propose sends what has gathered, waits for its commit, and so on. It needs no
 // answer from Raft: a proposal fails only as the term ends, and then so does the tenure.
 func (m *machine) propose(t *tenure, r *raft.Raft, number uint64) {
-	defer close(t.stopped)
 	for {
 		select {
 		case <-t.ctx.Done():
@@ -119,25 +120,23 @@ func (m *machine) depose() {
 		return
 	}
 	wasLoading := m.loading.Swap(true)
-	t := m.leaveOffice()
+	m.leaveOffice()
 	m.engine.Store.Scripts.Stop("ERR this node has ceased to lead")
 	dirty := false
 	m.engine.Pause(func() { dirty = m.ledger.abandon() })
 	m.engine.Store.Dismiss(false)
-	<-t.stopped
 	m.expire()
 	m.loading.Store(dirty || wasLoading)
 	nudge(m.more)
 }
 
-func (m *machine) leaveOffice() *tenure {
+func (m *machine) leaveOffice() {
 	t := m.tenure
 	m.tenure = nil
 	m.office.Store(nil)
 	if t.end(); t.snapshot != nil {
 		close(t.snapshot.found)
 	}
-	return t
 }
 
 // resign ends a tenure with all its writes answered, so that nothing has to be reloaded.
@@ -167,7 +166,7 @@ func (m *machine) resign() {
 		m.depose()
 		return
 	}
-	<-m.leaveOffice().stopped
+	m.leaveOffice()
 	m.engine.Store.Dismiss(true) // those who came meanwhile
 }
 
