@@ -73,11 +73,11 @@ func TestARottenImageIsWrittenAgainFromMemory(t *testing.T) {
 }
 
 func TestARottenImageIsWrittenAgainAfterAStart(t *testing.T) {
-	config, s, _ := withSeason(t, 1200, "b")
+	config, s, _ := withSeason(t, 1200, "open")
 	s.Close()
 	s = start(t, config)
 	c := connect(t, s)
-	eventually(t, "the board is in memory", func() bool { return c.memory("b") > 1<<20 })
+	eventually(t, "the board is in memory", func() bool { return c.memory("open") > 1<<20 })
 	rot(t, config)
 	eventually(t, "a backup succeeds", func() bool { return backUp(s) == nil })
 }
