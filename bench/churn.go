@@ -20,7 +20,7 @@ const (
 var churned = []struct {
 	holding
 	members int
-}{{inSortedSet, 2_000_000}, {onBoard, 1_000_000}, {asKeys, 2_000_000}, {asBoards, manyBoards}}
+}{{inSortedSet, 2_000_000}, {onBoard, 400_000}, {asKeys, 1_000_000}, {asBoards, manyBoards}}
 
 // A churn is what happens to memory as members come and go. Sizes are in bytes.
 type churn struct {

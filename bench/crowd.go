@@ -65,6 +65,9 @@ var (
 	})
 	zremCrowd = inBulk(integerLines, fixed("ZREM", crowdKey), withName)
 
+	importScores = inBulk(importLines, func(from int) []string {
+		return []string{"LB.IMPORT", crowdKey, "crowd", strconv.Itoa(from), "ROWS"}
+	}, func(args []string, m int) []string { return append(args, crowdName(m), strconv.Itoa(crowdScore(m))) })
 	importCrowd = inBulk(importLines, func(from int) []string {
 		return []string{"LB.IMPORT", crowdKey, "crowd", strconv.Itoa(from), "WITHSEGMENT", "region", "ROWS"}
 	}, func(args []string, m int) []string {

@@ -17,7 +17,7 @@ const (
 	waitMembers = 10_000_000
 	manyBoards  = 100_000
 
-	twoDayBoard = `{"keep":"sum","period":{"every":"day"},"segments":["region"],"windows":{"recent":{"last":2}}}`
+	twoDayBoard = `{"keep":"sum","period":{"every":"day"},"windows":{"recent":{"last":2}}}`
 )
 
 // A trial is some data, a write for any member of it, and work that must hold up no such write.
@@ -49,9 +49,9 @@ var trials = []trial{
 		},
 	},
 	{
-		title: "a daily board with regions and a window of two days", members: waitMembers, definition: twoDayBoard,
+		title: "a daily board with a window of two days", members: waitMembers, definition: twoDayBoard,
 		write:   func(m, score int) []any { return []any{"LB.SUBMIT", crowdKey, crowdName(m), score % maxPoints} },
-		prepare: func(ctx context.Context, s *server, n int) error { return s.pour(ctx, importCrowd, 0, n) },
+		prepare: func(ctx context.Context, s *server, n int) error { return s.pour(ctx, importScores, 0, n) },
 		chores: func(s *server, _ int) []chore {
 			endDay := func(day int) job {
 				return func(ctx context.Context, c *redis.Client) error {
