@@ -52,13 +52,13 @@ var trials = []trial{
 		title: "a daily board with a window of two days", members: waitMembers, definition: twoDayBoard,
 		write:   func(m, score int) []any { return []any{"LB.SUBMIT", crowdKey, crowdName(m), score % maxPoints} },
 		prepare: func(ctx context.Context, s *server, n int) error { return s.pour(ctx, importScores, 0, n) },
-		chores: func(s *server, _ int) []chore {
+		chores: func(*server, int) []chore {
 			endDay := func(day int) job {
 				return func(ctx context.Context, c *redis.Client) error {
-					return cmp.Or(setDay(ctx, c, day), c.Do(ctx, "LB.TOP", crowdKey, "WINDOW", "recent").Err(), s.awaitSaved(ctx))
+					return cmp.Or(setDay(ctx, c, day), c.Do(ctx, "LB.TOP", crowdKey, "WINDOW", "recent").Err(), c.Save(ctx).Err())
 				}
 			}
-			return []chore{snapshot, {"The day ends", endDay(1)}, {"It leaves the window", endDay(2)}, deletion}
+			return []chore{snapshot, {"The day ends, and is saved", endDay(1)}, {"It leaves the window, and that is saved", endDay(2)}, deletion}
 		},
 	},
 	{
@@ -164,9 +164,13 @@ func (b *bench) try(ctx context.Context, t trial) (table [][]string, err error) 
 		return nil, err
 	}
 	for _, task := range t.chores(s, members) {
+		var restErr error
+		if task.title == snapshot.title { // whose peak would otherwise hide in what the load has left free
+			_, restErr = s.restingBytes(ctx)
+		}
 		_, resetErr := s.peakBytes()
 		before, err := s.peakBytes()
-		if err := cmp.Or(resetErr, err); err != nil {
+		if err := cmp.Or(restErr, resetErr, err); err != nil {
 			return nil, err
 		}
 		writes := 0

@@ -33,7 +33,8 @@ type Log interface {
 // the clock and the log, and can wait for memory together.
 const (
 	maxTurnCalls   = 64
-	maxTurnStripes = 16 // leaves most of them to the other cores
+	maxTurnArgs    = 1024 // or bulk commands would hold their locks for many milliseconds
+	maxTurnStripes = 16   // leaves most of them to the other cores
 )
 
 // An Engine runs commands on a store.
@@ -71,8 +72,10 @@ func (e *Engine) Run(s *command.Session, calls []command.Call) int {
 	if !ok {
 		s.Refuse(&calls[0])
 	} else if calls[0].Flags&command.Control == 0 {
-		for n < min(len(calls), maxTurnCalls) && e.extend(s, &calls[n], &calls[n-1], &held) {
-			n++
+		for args := len(calls[0].Args); n < min(len(calls), maxTurnCalls); n++ {
+			if args += len(calls[n].Args); args > maxTurnArgs || !e.extend(s, &calls[n], &calls[n-1], &held) {
+				break
+			}
 		}
 	}
 	start := sampleTurn()

@@ -39,6 +39,7 @@ type conn struct {
 	out       output
 	calls     []command.Call
 	unsynced  int
+	pacer     pace.Pacer
 	stopping  atomic.Bool
 	inSize    atomic.Int64
 }
@@ -77,10 +78,7 @@ func (c *conn) serve() {
 	})
 	c.noteRole()
 	var err error
-	for pacer := pace.New(); err == nil; {
-		if c.in.Full() {
-			pacer.Stride() // it will not wait for its client, so would keep the core for 10 ms at a time
-		}
+	for err == nil {
 		if err = c.read(time.Time{}); err == nil {
 			err = c.runRequests()
 		}
@@ -200,7 +198,9 @@ func (c *conn) parse() error {
 }
 
 func (c *conn) afterTurn() error {
-	c.noteRole()
+	if c.noteRole(); c.in.Full() {
+		c.pacer.Stride() // it will not wait for its client, so would keep the core for 10 ms at a time
+	}
 	for timeout, waiting := c.session.Waiting(); waiting; timeout, waiting = c.session.Waiting() {
 		err := c.wait(timeout)
 		if err != nil {
