@@ -22,6 +22,20 @@ func (b *Board) History() iter.Seq[*ordered.Collection] {
 	}
 }
 
+// InWindows returns the History that a write may need: the entries of closed periods in windows that are still open.
+func (b *Board) InWindows() (entries []*ordered.Collection) {
+	first := b.closed + 1
+	for _, s := range b.windows {
+		for _, t := range s.tables[s.from(b.closed+1):] {
+			first = min(first, t.first)
+		}
+	}
+	for _, p := range b.periods.between(first, b.closed) {
+		entries = append(entries, p.entries())
+	}
+	return entries
+}
+
 // Warm is that of the first collection that has any to do, among those that are not History.
 func (b *Board) Warm() (did bool) {
 	c := new(coder)

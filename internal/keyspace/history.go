@@ -244,7 +244,11 @@ func (p *Picture) shelve(w SnapshotWriter, history []*ordered.Location, pace fun
 		pace()
 	}
 	var unused []*ordered.Collection
+	var wanted ordered.File
 	free := func() {
+		if wanted != nil {
+			_, _ = wanted.Verify(pace) // the board tells of any damage
+		}
 		for ; len(unused) > 0; unused = unused[1:] {
 			unused[0].Free()
 			pace()
@@ -253,9 +257,23 @@ func (p *Picture) shelve(w SnapshotWriter, history []*ordered.Location, pace fun
 	}
 	if len(files) > 0 {
 		p.keyspace.eachObject(p.lockOf, free, func(o *object) bool {
-			unused = o.shelve(files)
-			return false
+			if wanted = o.wantedSoon(files); wanted == nil {
+				unused = o.shelve(files)
+			}
+			return wanted != nil
 		})
+	}
+	return nil
+}
+
+// wantedSoon returns a file that a board's writes would otherwise wait to have verified, or nil.
+func (o *object) wantedSoon(files heldFiles) ordered.File {
+	if o.board != nil {
+		for _, c := range o.board.InWindows() {
+			if file := files[c.Memo().File]; file != nil && !file.Verified() {
+				return file
+			}
+		}
 	}
 	return nil
 }
