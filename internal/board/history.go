@@ -22,12 +22,12 @@ func (b *Board) History() iter.Seq[*ordered.Collection] {
 	}
 }
 
-// InWindows returns the History that a write may need: the entries of closed periods in windows that are still open.
+// InWindows returns the History that every write needs once a period ends: the entries of closed periods in rolling windows.
 func (b *Board) InWindows() (entries []*ordered.Collection) {
 	first := b.closed + 1
 	for _, s := range b.windows {
-		for _, t := range s.tables[s.from(b.closed+1):] {
-			first = min(first, t.first)
+		if s.window.rolling() {
+			first = min(first, s.tables[0].first)
 		}
 	}
 	for _, p := range b.periods.between(first, b.closed) {

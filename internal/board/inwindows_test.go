@@ -5,8 +5,8 @@ import (
 	"testing"
 )
 
-func TestOnlyClosedPeriodsOfOpenWindowsAreInWindows(t *testing.T) {
-	for windows, want := range map[string]int{`{}`: 0, `{"w":{"last":1}}`: 0, `{"w":{"last":3}}`: 2, `{"w":{"calendar":"all"}}`: 4} {
+func TestOnlyClosedPeriodsOfRollingWindowsAreInWindows(t *testing.T) {
+	for windows, want := range map[string]int{`{}`: 0, `{"w":{"last":1}}`: 0, `{"w":{"last":3}}`: 2, `{"w":{"calendar":"all"}}`: 0} {
 		def, err := Parse([]byte(`{"keep":"sum","period":{"every":"manual"},"windows":` + windows + `}`))
 		if err != nil {
 			t.Fatal(err)
