@@ -21,6 +21,9 @@
 // by the clock: long commands with a second connection watching how long it is
 // kept waiting (union.go), and whole programs (bests.go).
 //
+// Data too large for a tape is a crowd, whose scores follow from its members'
+// numbers, and whose commands are made up as they are sent (crowd.go).
+//
 // To measure something new, add to a table: a command in row.go, a kind of data
 // in shape.go, a race or a suite in suite.go.
 package main
