@@ -56,10 +56,11 @@ func (p *Picture) Digest(d Digest) error {
 
 // write writes what a value means, and reports whether there is one, as a promise may come to nothing.
 func (d *Digest) write(w io.Writer, v *Value, f *frozen) (exists bool, err error) {
-	if v.Type == String {
+	switch v.Type {
+	case String:
 		_, err = w.Write(v.Bytes)
 		return true, err
-	} else if v.Type == Board {
+	case Board:
 		return true, board.Digest(w, f.state, f.forks, d.Now, d.Pace)
 	}
 	rows := v.Rows(new(ordered.Collection))
