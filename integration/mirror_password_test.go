@@ -13,7 +13,7 @@ func TestMirrorThatRepeatsItsPassword(t *testing.T) {
 	t.Setenv("LAUREL_MIRROR", url)
 	laurel := startLaurel(t, serveFlags{})
 	waitUntil(t, "the server complains", func() bool { return strings.Contains(laurel.stderr(), "unknown command") })
-	said := laurel.stderr()
+	logs := []string{laurel.stderr()}
 	for source, want := range map[string]string{
 		url:                                  "unknown command",
 		"jdbc:mysql://u:s3cr3t@localhost/db": "there is no backup",
@@ -22,9 +22,9 @@ func TestMirrorThatRepeatsItsPassword(t *testing.T) {
 	} {
 		p := restore(t, source, t.TempDir())
 		p.wantFailure(want)
-		said += p.stderr()
+		logs = append(logs, p.stderr())
 	}
-	if strings.Contains(said, "s3cr3t") {
+	if said := strings.Join(logs, ""); strings.Contains(said, "s3cr3t") {
 		t.Errorf("the password is in:\n%s", said)
 	}
 }

@@ -2,6 +2,7 @@ package ordered
 
 import (
 	"bytes"
+	"sync/atomic"
 	"testing"
 
 	"github.com/laurel/laurel/internal/page"
@@ -12,16 +13,16 @@ type pageFile struct {
 	t     *testing.T
 	bytes []byte
 	want  []byte
-	holds int
+	holds atomic.Int32
 }
 
 func (f *pageFile) Verify(func()) ([]byte, error)  { return f.bytes, nil }
 func (f *pageFile) Recheck(func()) ([]byte, error) { return f.bytes, nil }
 func (f *pageFile) Verified() bool                 { return true }
-func (f *pageFile) Hold()                          { f.holds++ }
+func (f *pageFile) Hold()                          { f.holds.Add(1) }
 
 func (f *pageFile) Release() {
-	if f.holds--; f.holds == 0 {
+	if f.holds.Add(-1) == 0 {
 		if !bytes.Equal(f.bytes, f.want) {
 			f.t.Error("a file's page was changed in place")
 		}
