@@ -15,7 +15,7 @@ import (
 const clusterMust = 0.3
 
 // A group is the nodes of a cluster. The first leads, on the servers' core. The
-// others stand for other machines, and have to share the load's.
+// others stand for other machines, and run on whichever core the kernel gives them.
 type group struct {
 	*bench
 	shape shape
@@ -34,7 +34,7 @@ func (g *group) add(ctx context.Context) error {
 	if g.seed == "" {
 		g.seed, flags = address, append(flags[:len(flags)-2], "--peers", name+"="+address)
 	} else {
-		b.serverCore = b.loadCore
+		b.serverCore = anyCore
 	}
 	p.args = func(dir, port string, fsync fsyncPolicy) []string {
 		return append(laurelArgs(dir, port, fsync), flags...)
@@ -143,7 +143,7 @@ func (b *bench) cluster(ctx context.Context) error {
 	if err := g.check(ctx); err != nil {
 		return err
 	}
-	printTitle("Three voters against one server, with "+standard.title, "By the clock, fsync `always`. The followers share the load's core.")
+	printTitle("Three voters against one server, with "+standard.title, "By the clock, fsync `always`. The followers share the leader's core and the load's.")
 	printTable([]string{"Row", "Load", "The leader", "One server", "Ratio", "Must"}, table)
 	return b.endProfile(g.nodes[0])
 }

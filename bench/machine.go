@@ -55,9 +55,14 @@ func cpuModel() string {
 	return runtime.GOARCH
 }
 
+const anyCore = -1
+
 // onCore runs f on one core. A process that f starts stays there, with every
 // thread that it will ever have.
 func onCore(core int, f func() error) error {
+	if core == anyCore {
+		return f()
+	}
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 
