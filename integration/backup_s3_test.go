@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -47,14 +46,10 @@ func startS3(t *testing.T) *s3 {
 		"-logtostderr", "server", "-dir=" + dir, "-ip=127.0.0.1", "-master.telemetry=false", "-master.peers=none", "-volume.max=100", "-master.volumeSizeLimitMB=1000",
 		"-s3", "-s3.config=" + saved(t, identities), "-s3.port.iceberg=0", "-s3.localSocket=" + filepath.Join(dir, "s3"), "-filer.localSocket=" + filepath.Join(dir, "filer"),
 	}
-	var held []net.Listener // until all are chosen, so that they differ
-	for port := range strings.FieldsSeq("s3.port s3.port.grpc master.port master.port.grpc volume.port volume.port.grpc filer.port filer.port.grpc") {
-		l, err := net.Listen("tcp", anyLoopbackPort)
-		must(t, err)
-		held, args = append(held, l), append(args, fmt.Sprintf("-%s=%d", port, l.Addr().(*net.TCPAddr).Port))
-	}
-	for _, l := range held {
-		must(t, l.Close())
+	s3Port := unusedPort(t)
+	args = append(args, "-s3.port="+s3Port)
+	for port := range strings.FieldsSeq("s3.port.grpc master.port master.port.grpc volume.port volume.port.grpc filer.port filer.port.grpc") {
+		args = append(args, "-"+port+"="+unusedPort(t))
 	}
 	for _, variable := range os.Environ() {
 		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
@@ -64,7 +59,7 @@ func startS3(t *testing.T) *s3 {
 	t.Setenv("WEED_MASTER_VOLUME_GROWTH_COPY_1", "1") // a new server waits for seconds before it makes more volumes
 	weed := spawn(t, exec.Command(binary, args...))
 
-	s := &s3{t: t, url: &url.URL{Scheme: "http", Host: held[0].Addr().String()}}
+	s := &s3{t: t, url: &url.URL{Scheme: "http", Host: "127.0.0.1:" + s3Port}}
 	s.Client, err = minio.New(s.url.Host, &minio.Options{Creds: credentials.NewStaticV4(s3Key, s3Secret, ""), Region: "us-east-1", MaxRetries: 1})
 	must(t, err)
 	waitUntil(t, "SeaweedFS makes a bucket", func() bool {

@@ -64,9 +64,7 @@ func listenOn(t *testing.T, host string) net.Listener {
 
 func freeAddresses(t *testing.T, host string, count int) (free []string) {
 	for range count {
-		l := listenOn(t, host)
-		defer l.Close()
-		free = append(free, l.Addr().String())
+		free = append(free, host+":"+unusedPort(t))
 	}
 	return free
 }

@@ -19,13 +19,6 @@ import (
 	"github.com/laurel/laurel/internal/testclient"
 )
 
-func unusedPort(t *testing.T) string {
-	listener, err := net.Listen("tcp", anyLoopbackPort)
-	must(t, err)
-	defer listener.Close()
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
-}
-
 // startSource starts the Redis or Valkey that is in a folder of .tools.
 func startSource(t *testing.T, tool string, flags ...string) *server {
 	t.Helper()

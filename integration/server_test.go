@@ -4,7 +4,6 @@ package integration
 
 import (
 	"cmp"
-	"net"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -82,10 +81,7 @@ func startLaurel(t *testing.T, flags serveFlags) *server {
 func startRedis(t *testing.T) *server {
 	t.Helper()
 	// Redis takes port 0 to mean no port, so it has to be given a free one.
-	listener, err := net.Listen("tcp", anyLoopbackPort)
-	must(t, err)
-	must(t, listener.Close())
-	s := &server{name: "Redis", addr: listener.Addr().String()}
+	s := &server{name: "Redis", addr: "127.0.0.1:" + unusedPort(t)}
 	host, port := s.hostPort()
 
 	s.process = spawn(t, exec.Command(redisBinary(t, "redis-server"),

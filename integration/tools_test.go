@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os/exec"
 	"path/filepath"
@@ -158,10 +157,7 @@ func scrapeThroughExporter(t *testing.T, s *server, flags ...string) string {
 		t.Fatalf("%v\nInstall it from the module's root:\n\t.ci/run tools", err)
 	}
 	// Given port 0, it would not say which port it got.
-	listener, err := net.Listen("tcp", anyLoopbackPort)
-	must(t, err)
-	must(t, listener.Close())
-	addr := listener.Addr().String()
+	addr := "127.0.0.1:" + unusedPort(t)
 	exporter := spawn(t, exec.Command(binary, append(flags, "--redis.addr", s.addr, "--web.listen-address", addr)...))
 
 	var page []byte
